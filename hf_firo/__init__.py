@@ -1,0 +1,1 @@
+"""Keeps NLP models working on noisy text."""
