@@ -1,0 +1,32 @@
+"""The numba decorators that all compiled code goes through."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_SOURCES = sorted(
+    path for name in ("text", "clusters", "features") for path in Path(__file__).parent.glob(f"{name}/*.py")
+)
+_DIGEST = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()[:10]
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls, and cache it on disk."""
+    # numba checks only a function's own file for changes, and would go on using old code of the functions that it
+    # calls. The name is part of the cache key, so a name that depends on all sources prevents that.
+    function.__qualname__ += f"_{_DIGEST}"
+    try:
+        return cast(Function, numba.njit(function, cache=True, nogil=True, error_model="numpy"))
+    except RuntimeError:  # No folder is writable, as in a locked-down container.
+        return cast(Function, numba.njit(function, nogil=True, error_model="numpy"))
+
+
+def helper(function: Function) -> Function:
+    """Compile a function that only kernels call. It cannot allocate, which spares it all reference counting."""
+    options: dict[str, Any] = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(Function, numba.njit(function, error_model="numpy", **options))

@@ -1,0 +1,1 @@
+"""Words and their offsets, protected spans, disguises, letter case, and cutting long text."""
