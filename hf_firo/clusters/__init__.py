@@ -1,0 +1,1 @@
+"""The restricted output space: which vocabulary words a token may become."""
