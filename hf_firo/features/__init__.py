@@ -1,0 +1,1 @@
+"""From text to the tensors that the model scores."""

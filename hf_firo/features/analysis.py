@@ -1,0 +1,161 @@
+"""One pass from texts to doubtful words, their candidates and the model's inputs."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from hf_firo.clusters.parts import find_parts
+from hf_firo.clusters.ranking import NONE, Clusters
+from hf_firo.clusters.spelling import MAX_LETTERS, point_rows, spell
+from hf_firo.clusters.vocabulary import OWN, WRITABLE
+from hf_firo.features.describe import describe, describe_tokens
+from hf_firo.features.doubts import Channel, Sources, find_doubts, guess
+from hf_firo.features.lexicon import Lexicon
+from hf_firo.features.unknown_words import describe_unknown, fingerprint
+from hf_firo.text.characters import code_points, fold
+from hf_firo.text.disguises import digit_readings, unmask
+from hf_firo.text.protection import protected_characters
+from hf_firo.text.words import FIXED, MIXED, NUMBER, ODD, PLAIN, UNKNOWN, Tokens, scan
+
+_STRETCH = re.compile(r"(.)\1\1+")
+# People get few words wrong. Between these rates the noise is taken to be more and more an attacker's.
+_HUMAN_RATE, _ATTACK_RATE, _MAX_ATTACK_SHARE = 0.1, 0.3, 0.85
+# Added to the logit of a user's own word, which the corpus cannot speak for.
+_OWN_WORD_BONUS = 2.0
+
+
+def noise_channel(noise_rate: float, attack: float | None = None) -> Channel:
+    """The noise to expect when the share `noise_rate` of words is wrong, the share `attack` of it on purpose."""
+    if attack is None:
+        attack = _MAX_ATTACK_SHARE * min(max((noise_rate - _HUMAN_RATE) / (_ATTACK_RATE - _HUMAN_RATE), 0.0), 1.0)
+    return Channel(math.log(noise_rate / (1 - noise_rate)), attack, math.log(1.01 - attack), math.log(0.05 + attack))
+
+
+class Unmasked(NamedTuple):
+    """A vocabulary word in disguise."""
+
+    token: int
+    word: int
+    plain: str  # as written, but with look-alike and invisible characters undone
+
+
+@dataclass
+class Analysis:
+    lexicon: Lexicon
+    text: str  # all texts, with a line feed between each two; offsets index this
+    tokens: Tokens
+    spans: np.ndarray  # [doubts, 2]: first and last token
+    candidates: Clusters
+    unmasked: list[Unmasked]
+    inputs: dict[str, np.ndarray]
+
+
+def tokenize(
+    lexicon: Lexicon, texts: Sequence[str], protect: bool = True, ignored: np.ndarray | None = None
+) -> tuple[str, np.ndarray, Tokens]:
+    """The joined text, its code points and its tokens."""
+    text, characters = "\n".join(texts), lexicon.vocabulary.characters
+    points = code_points(text)
+    protected = protected_characters(texts, text, points, characters) if protect else np.zeros(len(text), np.bool_)
+    if ignored is not None:
+        protected |= ignored
+    tokens = scan(points, protected, characters, lexicon.table)
+    if protect:
+        tokens.kinds[(tokens.cases == MIXED) & (tokens.kinds == PLAIN)] = FIXED
+    return text, points, tokens
+
+
+def _read_odd_word(lexicon: Lexicon, token: int, word: str, protect: bool) -> Unmasked | str | None:
+    """The word that `word` disguises, else a spelling to search for, else None to leave it."""
+    vocabulary = lexicon.vocabulary
+    plain = unmask(word, vocabulary.characters, vocabulary.lookalikes)
+    if plain is None:
+        return fold(word) if lexicon.own_spellings else None
+    folded = fold(plain)
+    has_digits = not vocabulary.is_native(folded)
+    readings = digit_readings(folded) if has_digits else [folded]
+    ids = [lexicon.own_ids.get(reading) or vocabulary.ids.get(reading) for reading in readings]
+    if found := [word_id for word_id in ids if word_id and lexicon.space.flags[word_id] & (WRITABLE | OWN)]:
+        return Unmasked(token, min(found), plain)
+    if not has_digits:
+        return folded
+    return readings[0] if readings and not protect and vocabulary.is_native(readings[0]) else None
+
+
+def _unknown_words(
+    lexicon: Lexicon, text: str, tokens: Tokens, protect: bool
+) -> tuple[np.ndarray, list[str], list[Unmasked]]:
+    """Each token's place among the distinct unknown words, those words, and the disguises that were seen through."""
+    odd = tokens.kinds == ODD
+    chosen = np.flatnonzero(((tokens.ids == UNKNOWN) | (tokens.ids == NUMBER)) & (odd | (tokens.kinds == PLAIN)))
+    places = np.full(len(tokens.ids), NONE, dtype=np.int32)
+    distinct: dict[str, int] = {}
+    unmasked = []
+    columns = (chosen, tokens.starts[chosen], tokens.ends[chosen], odd[chosen])
+    for token, start, end, is_odd in zip(*(column.tolist() for column in columns), strict=True):
+        word = _read_odd_word(lexicon, token, text[start:end], protect) if is_odd else fold(text[start:end])
+        if isinstance(word, Unmasked):
+            tokens.ids[token] = word.word
+            unmasked.append(word)
+        elif word and (len(word) <= MAX_LETTERS or len(_STRETCH.sub(r"\1\1", word)) <= MAX_LETTERS // 2):
+            tokens.ids[token], places[token] = UNKNOWN, distinct.setdefault(word, len(distinct))
+        else:
+            tokens.kinds[token] = ODD
+    return places, list(distinct), unmasked
+
+
+def _look_into(lexicon: Lexicon, written: list[str]) -> tuple[Clusters, np.ndarray, np.ndarray]:
+    """The clusters, features and letter trigrams of unknown words."""
+    words = _STRETCH.sub(r"\1\1", "\n".join(written)).split("\n") if written else []
+    stretched = np.array([len(word) < len(long) for word, long in zip(words, written, strict=True)], dtype=np.bool_)
+    clusters = lexicon.space.clusters(words, np.full(len(words), NONE, dtype=np.int32), stretched)
+    spellings, points = spell(words, lexicon.vocabulary.letter_codes), point_rows(words)
+    stems, affixes = (find_parts(points, spellings.lengths, table) for table in (lexicon.table, lexicon.affixes))
+    return clusters, *describe_unknown(
+        spellings, fingerprint(spellings.hashes), stretched, stems, affixes, lexicon.evidence, lexicon.counts.words
+    )
+
+
+def analyse(
+    lexicon: Lexicon,
+    texts: Sequence[str],
+    channel: Channel,
+    *,
+    protect: bool = True,
+    ignored: np.ndarray | None = None,
+    letters: bool = False,
+) -> Analysis:
+    """`ignored` masks characters of the joined text. `letters` adds the input of a model that reads letters."""
+    text, points, tokens = tokenize(lexicon, texts, protect, ignored)
+    places, words, unmasked = _unknown_words(lexicon, text, tokens, protect)
+    clusters, unknown_features, trigrams = _look_into(lexicon, words)
+    sources = Sources(lexicon.known_clusters, clusters, places, unknown_features)
+    counts, flags, characters = lexicon.counts, lexicon.space.flags, lexicon.vocabulary.characters
+    guesses = guess(tokens, sources, counts, flags, channel)
+    exhaustive = lexicon.space.kind != "typos"
+    doubts = find_doubts(
+        tokens, guesses, sources, counts, flags, channel, points, characters, lexicon.table, exhaustive
+    )
+    foreignness, shapes, lines = describe_tokens(tokens, guesses, sources, counts)
+    description = describe(
+        tokens, guesses, foreignness, doubts, sources, trigrams, counts, flags, channel, points, characters
+    )
+    bias = (description.candidate_places[:, 1] > 0) * np.float32(channel.log_odds)
+    if lexicon.own_spellings:
+        bias[flags[description.candidate_ids[:, 0]] & OWN != 0] += _OWN_WORD_BONUS
+        for ids in (guesses, description.candidate_ids):
+            ids[ids >= len(lexicon.vocabulary)] = UNKNOWN
+    inputs = {"input_ids": guesses, "token_shapes": shapes, "line_ids": lines, "spans": doubts.spans}
+    inputs |= description._asdict() | {"candidate_bias": bias}
+    if letters:
+        written = [
+            fold(text[start:end]) for start, end in zip(tokens.starts.tolist(), tokens.ends.tolist(), strict=True)
+        ]
+        spellings = spell(written, lexicon.vocabulary.letter_codes)
+        spellings.codes[np.arange(len(written)), spellings.lengths + 1] = 0
+        inputs["letter_ids"] = spellings.codes[:, 1:-1].astype(np.int64)
+    return Analysis(lexicon, text, tokens, doubts.spans, doubts.candidates, unmasked, inputs)
