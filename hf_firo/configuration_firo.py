@@ -1,0 +1,74 @@
+"""The configuration of a FiRo model."""
+
+from typing import Any
+
+from transformers import PretrainedConfig
+
+FORMAT_VERSION = 1
+TOKEN_ENCODERS = ("words", "letters")
+CONTEXTS = ("window", "weighted", "none", "local_attention", "global_attention")
+MAX_CONTEXT_WINDOW = 8
+
+
+def check_format_version(version: object) -> None:
+    if version != FORMAT_VERSION:
+        raise ValueError(
+            f"Expected a FiRo model of format version {FORMAT_VERSION}, got version {version!r}. "
+            "If a newer hf-firo saved it, upgrade hf-firo."
+        )
+
+
+class FiroConfig(PretrainedConfig):
+    """
+    Args:
+        vocab_size: The number of tokens in the tokenizer's vocabulary.
+        num_embeddings: The number of word vectors. If it is less than `vocab_size`, rare words share vectors.
+        embedding_size: The width of word, token and context vectors.
+        hidden_size: The width of the hidden layer of the `"window"` context.
+        scorer_size: The width of the network that scores candidates by their features.
+        token_encoder: `"words"` reads a token as its best guess out of context. `"letters"`, the paper's, reads
+            its first letter, the sum of its inner letters and its last letter.
+        context: `"window"` passes the neighbours' vectors, side by side, through one hidden layer. `"weighted"`,
+            the paper's, mixes the token with the mean of its neighbours. `"none"`, `"local_attention"` and
+            `"global_attention"` are the paper's ablations.
+        context_window: The number of tokens seen on each side.
+        use_features: Whether edit costs, word counts, case and the noise rate enter the score. Without them, as in
+            the paper, an unknown word always becomes a member of its cluster, if it has any.
+        format_version: The version of the model folder's layout.
+    """
+
+    model_type = "firo"
+
+    def __init__(
+        self,
+        vocab_size: int = 4,
+        num_embeddings: int | None = None,
+        embedding_size: int = 80,
+        hidden_size: int = 256,
+        scorer_size: int = 64,
+        token_encoder: str = "words",
+        context: str = "window",
+        context_window: int = 3,
+        use_features: bool = True,
+        format_version: int = FORMAT_VERSION,
+        **kwargs: Any,
+    ) -> None:
+        check_format_version(format_version)
+        for name, value, allowed in (
+            ("token_encoder", token_encoder, TOKEN_ENCODERS),
+            ("context", context, CONTEXTS),
+            ("context_window", context_window, tuple(range(1, MAX_CONTEXT_WINDOW + 1))),
+        ):
+            if value not in allowed:
+                raise ValueError(f"Expected {name} to be one of {allowed}, got {value!r}.")
+        self.vocab_size = vocab_size
+        self.num_embeddings = min(num_embeddings or vocab_size, vocab_size)
+        self.embedding_size = embedding_size
+        self.hidden_size = hidden_size
+        self.scorer_size = scorer_size
+        self.token_encoder = token_encoder
+        self.context = context
+        self.context_window = context_window
+        self.use_features = use_features
+        self.format_version = format_version
+        super().__init__(**kwargs)

@@ -1,0 +1,47 @@
+"""The containers that texts may come in."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from torch.utils.data import Dataset, IterableDataset
+
+from hf_firo.text.sections import SECTION_LENGTH
+
+
+def is_stream(inputs: Any) -> bool:
+    """Whether the results are wanted one by one, rather than as a list. Refuses what holds no row of texts."""
+    if hasattr(inputs, "column_names") or hasattr(inputs, "columns") or isinstance(inputs, Mapping):
+        raise TypeError(f"Expected texts, got a table ({type(inputs).__name__}). Pass its text column: table['text'].")
+    if isinstance(inputs, bytes | bytearray):
+        raise TypeError("Expected text, got bytes. Decode them first: data.decode('utf-8').")
+    if isinstance(inputs, set | frozenset) or not isinstance(inputs, Iterable | Dataset):
+        raise TypeError(f"Expected a string, or a list, column or generator of strings, got {type(inputs).__name__}.")
+    return isinstance(inputs, Dataset) or not hasattr(inputs, "__len__")
+
+
+def checked_texts(inputs: Any) -> Iterator[str]:
+    is_indexed = isinstance(inputs, Dataset) and not isinstance(inputs, IterableDataset)
+    for position, text in enumerate(map(inputs.__getitem__, range(len(inputs))) if is_indexed else inputs):
+        if not isinstance(text, str):
+            raise TypeError(
+                f"Expected a string at position {position}, got {text!r:.60} ({type(text).__name__}). "
+                "Drop missing values, or replace them with ''."
+            )
+        yield text
+
+
+def batched(texts: Iterable[str], batch_size: int | None) -> Iterator[list[str]]:
+    """Batches of at most `batch_size` texts and a bounded length. A longer text is a batch of its own."""
+    batch: list[str] = []
+    length = 0
+    for text in texts:
+        if batch and length + len(text) > SECTION_LENGTH:
+            yield batch
+            batch, length = [], 0
+        batch.append(text)
+        length += len(text) + 1
+        if len(batch) == batch_size:
+            yield batch
+            batch, length = [], 0
+    if batch:
+        yield batch
