@@ -1,0 +1,3 @@
+from hf_firo.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,31 @@
+"""The `firo` command."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+
+from hf_firo import __version__
+from hf_firo.cli import denoise, train
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="firo", description="Repair typos in text, or train a model that does.")
+    parser.add_argument("--version", action="version", version=f"hf-firo {__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, command in (("denoise", denoise), ("train", train)):
+        subparser = commands.add_parser(name, help=command.__doc__, description=command.__doc__, allow_abbrev=False)
+        command.add_arguments(subparser)
+        subparser.set_defaults(run=command.run)
+    parsed = parser.parse_args(arguments)
+    try:
+        parsed.run(parsed)
+    except BrokenPipeError:
+        # The reader has all it wants, as with `| head`. This keeps Python from complaining when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (OSError, ValueError, ImportError) as error:
+        print(f"firo: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0

@@ -1,0 +1,149 @@
+"""Put noise into text, and remember what was there."""
+
+import math
+from collections.abc import Sequence
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+
+from hf_firo.clusters.edit_costs import STEPS_PER_NAT
+from hf_firo.clusters.ranking import HUMAN_COST, LISTED, MARKS, NONE
+from hf_firo.features.analysis import tokenize
+from hf_firo.features.counts import LOG_PRIOR
+from hf_firo.features.lexicon import Lexicon
+from hf_firo.noise.edits import random_edit
+from hf_firo.noise.known_slips import LISTED_SHARE, KnownSlips, draw, slip_weights
+from hf_firo.noise.rules import SpellingRules
+from hf_firo.text.casing import styled_like
+from hf_firo.text.characters import fold
+from hf_firo.text.words import LOWER, PLAIN, SYMBOL, TITLE, UNKNOWN, UPPER
+
+# Shares of a person's ordinary slips. The rest follow the learned rules.
+_KINDS = {"other_word": 0.10, "run_together": 0.02, "split": 0.025, "stretch": 0.008, "uniform": 0.06}
+_MAX_RULES = 4
+# Writers take care over names and acronyms, and a wrong one is mostly past repair.
+_NAME_CARE, _UNKNOWN_CARE = 0.25, 0.3
+_ATTACK_WEIGHT, _SECOND_ATTACK_EDIT = 1.2, 0.08
+
+
+class Slip(NamedTuple):
+    start: int
+    end: int
+    right: str  # folded; two words have a space between
+
+
+class Corrupter:
+    def __init__(self, lexicon: Lexicon, rules: SpellingRules, known: KnownSlips) -> None:
+        self._lexicon, self._rules, self._known = lexicon, rules, known
+        self._alphabet = lexicon.vocabulary.alphabet
+        self._extra_weights = np.array([sum(known.extra.get(word, {}).values()) for word in lexicon.vocabulary.words])
+        self._kinds = _KINDS | {"rules": 1 - sum(_KINDS.values())}
+
+    def corrupt(self, lines: Sequence[str], rate: float, attack: float, random: Random) -> tuple[str, list[Slip]]:
+        """Get about the share `rate` of words wrong, and the share `attack` of those by uniform edits."""
+        text, _, tokens = tokenize(self._lexicon, lines)
+        lengths, plain, inside = tokens.ends - tokens.starts, tokens.kinds == PLAIN, np.roll(tokens.cases, 1)
+        is_name = ((tokens.cases == TITLE) & (inside != SYMBOL)) | ((tokens.cases == UPPER) & (inside != UPPER))
+        care = np.where(is_name & (lengths > 3), _NAME_CARE, 1.0) * np.where(tokens.ids == UNKNOWN, _UNKNOWN_CARE, 1.0)
+        care[is_name & (tokens.cases == UPPER)] *= _NAME_CARE
+        ordinary = slip_weights(lengths, self._lexicon.counts.words[tokens.ids, LOG_PRIOR])
+        weights = (
+            attack * _ATTACK_WEIGHT * np.select([lengths > 2, lengths == 2], [1.0, 0.3]),
+            (1 - attack) * care * ordinary,
+            (1 - attack) * care * self._extra_weights[tokens.ids],
+        )
+        bounds = np.cumsum(weights, axis=0) * plain * rate
+        bounds /= np.maximum(bounds[-1] / 0.9, 1)
+        causes = (np.random.default_rng(random.getrandbits(64)).random(len(lengths)) >= bounds).sum(0)
+        starts, ends = tokens.starts.tolist(), tokens.ends.tolist()
+        can_absorb_next = np.roll(plain & (tokens.cases == LOWER) & (causes == len(weights)), -1)
+
+        changes = []
+        for token in np.flatnonzero(causes < len(weights)).tolist():
+            start, end, cause = starts[token], ends[token], causes[token]
+            word = fold(text[start:end])
+            if cause == 0:
+                wrong = self._attack(word, random)
+            elif cause == 2:
+                wrong = draw(self._known.extra[word], random)
+            elif (kind := draw(self._kinds, random)) != "run_together":
+                wrong = self._slip(word, kind, random)
+            elif can_absorb_next[token] and text[end : starts[token + 1]] == " ":
+                end = ends[token + 1]
+                wrong = fold(text[start:end]).replace(" ", "")
+            else:
+                continue
+            changes.append((start, end, wrong))
+        return _apply(text, changes)
+
+    def corrupt_as_in_paper(self, lines: Sequence[str], random: Random) -> tuple[str, list[Slip]]:
+        """One inner edit in every word of more than three letters."""
+        text, _, tokens = tokenize(self._lexicon, lines)
+        chosen = (tokens.kinds == PLAIN) & (tokens.ends - tokens.starts > 3)
+        changes = []
+        for start, end in zip(tokens.starts[chosen].tolist(), tokens.ends[chosen].tolist(), strict=True):
+            word = fold(text[start:end])
+            changes.append((start, end, word[0] + random_edit(word[1:-1], self._alphabet, random) + word[-1]))
+        return _apply(text, changes)
+
+    def _attack(self, word: str, random: Random) -> str:
+        wrong = random_edit(word, self._alphabet, random)
+        if len(wrong) > 4 and random.random() < _SECOND_ATTACK_EDIT:
+            return random_edit(wrong, self._alphabet, random)
+        return wrong
+
+    def _slip(self, word: str, kind: str, random: Random) -> str:
+        if kind == "other_word":
+            return self._other_word(word, random)
+        if kind == "split":
+            return self._split(word, random)
+        if kind == "stretch":
+            place = random.choice([len(word) - 1, random.randrange(len(word))])
+            return word[:place] + word[place] * random.randint(2, 6) + word[place:]
+        if kind == "uniform":
+            return random_edit(word, self._alphabet, random)
+        if word in self._known.usual and random.random() < LISTED_SHARE / self._kinds["rules"]:
+            return draw(self._known.usual[word], random)
+        for _ in range(_MAX_RULES):
+            word = self._rules.misspell(word, random) or random_edit(word, self._alphabet, random)
+            if len(word) < 3 or random.random() > 0.03 * len(word):
+                break
+        return word
+
+    def _other_word(self, word: str, random: Random) -> str:
+        """Fingers that slip tend to finish a word that they know well."""
+        lexicon, word_id = self._lexicon, self._lexicon.vocabulary.ids.get(word, UNKNOWN)
+        starts, words, details = lexicon.known_clusters
+        members = slice(starts[word_id], starts[word_id + 1])
+        own_prior, options = lexicon.counts.words[word_id, LOG_PRIOR], {word: math.exp(-8)}
+        for (other, second), row in zip(words[members].tolist(), details[members].tolist(), strict=True):
+            if second == NONE and not row[MARKS] & LISTED:
+                pull = min(0.3 * float(lexicon.counts.words[other, LOG_PRIOR] - own_prior), 1)
+                options[lexicon.vocabulary.words[other]] = math.exp(pull - row[HUMAN_COST] / STEPS_PER_NAT)
+        return draw(options, random)
+
+    def _split(self, word: str, random: Random) -> str:
+        """Mostly where both parts are common words, as in a compound."""
+        ids, statistics = self._lexicon.vocabulary.ids, self._lexicon.counts.words
+        options = {word: 1.0}
+        for cut in range(1, len(word)):
+            parts = word[:cut], word[cut:]
+            are_words = all(
+                part in ids and statistics[ids[part], LOG_PRIOR] > (-12 if part[1:] else -5) for part in parts
+            )
+            options[" ".join(parts)] = 6.0 if are_words else 0.08
+        return draw(options, random)
+
+
+def _apply(text: str, changes: list[tuple[int, int, str]]) -> tuple[str, list[Slip]]:
+    pieces, slips, position, shift = [], [], 0, 0
+    for start, end, wrong in changes:
+        original = text[start:end]
+        if not wrong.strip("'") or wrong == fold(original):
+            continue
+        wrong = styled_like(original, wrong)
+        pieces += [text[position:start], wrong]
+        slips.append(Slip(start + shift, start + shift + len(wrong), fold(original)))
+        position, shift = end, shift + len(wrong) - len(original)
+    return "".join(pieces) + text[position:], slips

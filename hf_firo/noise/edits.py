@@ -1,0 +1,31 @@
+"""The four edits of an attacker: substitute, delete, insert and swap."""
+
+from random import Random
+
+EDITS = ("substitute", "delete", "insert", "swap")
+
+
+def all_edits(word: str, kind: str, alphabet: str) -> list[str]:
+    """Every other non-empty word that one edit of this kind makes, without repeats."""
+    cuts = [(word[:place], word[place:]) for place in range(len(word) + 1)]
+    if kind == "substitute":
+        made = [left + letter + right[1:] for left, right in cuts if right for letter in alphabet]
+    elif kind == "delete":
+        made = [left + right[1:] for left, right in cuts if right]
+    elif kind == "insert":
+        made = [left + letter + right for left, right in cuts for letter in alphabet]
+    elif kind == "swap":
+        made = [left + right[1] + right[0] + right[2:] for left, right in cuts if len(right) > 1]
+    else:
+        raise ValueError(f"Expected an edit out of {EDITS}, got {kind!r}.")
+    return [edited for edited in dict.fromkeys(made) if edited and edited != word]
+
+
+def random_edit(word: str, alphabet: str, random: Random, kind: str | None = None) -> str:
+    """One edit of a word of two or more letters, at a random place. By chance it may change nothing."""
+    kind = kind or random.choice(EDITS)
+    place = random.randrange(len(word) + (kind == "insert") - (kind == "swap"))
+    if kind == "swap":
+        return word[:place] + word[place + 1] + word[place] + word[place + 2 :]
+    letter = "" if kind == "delete" else random.choice(alphabet)
+    return word[:place] + letter + word[place + (kind != "insert") :]

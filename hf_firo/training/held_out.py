@@ -1,0 +1,27 @@
+"""Measure a new model on lines that it has never seen, with made-up noise."""
+
+from collections.abc import Sequence
+from random import Random
+
+from hf_firo.noise.corruption import Corrupter, Slip
+from hf_firo.pipeline import TextDenoisingPipeline
+from hf_firo.text.characters import fold
+
+# The share of wrong words, and the share of those that an attacker made.
+_CONDITIONS = {"human": (0.05, 0.0), "attack": (0.3, 1.0)}
+
+
+def evaluate(denoise: TextDenoisingPipeline, corrupter: Corrupter, lines: Sequence[str], seed: int) -> dict[str, float]:
+    """Precision, recall and F1 in per cent under each condition, and the changes per 1,000 words of clean text."""
+    figures = {}
+    for name, (rate, attack) in _CONDITIONS.items():
+        text, slips = corrupter.corrupt(lines, rate, attack, Random(seed))
+        [result] = denoise(text, noise_rate=rate)
+        made = {Slip(fix["start"], fix["end"], fold(fix["replacement"])) for fix in result["corrections"]}
+        right = 100 * len(made.intersection(slips))
+        figures[f"{name}_precision"] = right / max(len(made), 1)
+        figures[f"{name}_recall"] = right / max(len(slips), 1)
+        figures[f"{name}_f1"] = 2 * right / max(len(made) + len(slips), 1)
+    changes = sum(len(result["corrections"]) for result in denoise(list(lines)))
+    figures["clean_damage"] = 1000 * changes / sum(len(line.split()) for line in lines)
+    return {name: round(value, 2) for name, value in figures.items()}

@@ -1,0 +1,80 @@
+"""The optimisation loop, on accelerate."""
+
+import math
+from contextlib import nullcontext
+from pathlib import Path
+
+import torch
+from accelerate import Accelerator
+from accelerate.utils import send_to_device
+from torch import Tensor, nn
+from torch.nn import functional
+from torch.utils.data import DataLoader
+from tqdm.auto import tqdm
+
+from hf_firo.modeling_firo import FiroForTextDenoising
+from hf_firo.training.batches import GROUP, Batches
+from hf_firo.training.checkpoints import load_checkpoint, save_checkpoint
+from hf_firo.training.recipe import Recipe
+
+_WARM_UP_STEPS = 50
+_WEIGHT_DECAY = 0.01
+
+
+class _Objective(nn.Module):
+    """The loss of either kind of batch, in one module so that accelerate can wrap it."""
+
+    def __init__(self, model: FiroForTextDenoising) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, batch: dict[str, Tensor]) -> Tensor:
+        if "labels" in batch:
+            return self.model(**batch).loss
+        # Telling a word from random others teaches its mutual information with the context, free of its frequency.
+        contexts, targets = (vectors.unflatten(0, (-1, GROUP)) for vectors in self.model.aggregate(**batch))
+        logits = (contexts @ targets.mT).flatten(0, 1)
+        return functional.cross_entropy(logits, torch.arange(len(logits), device=logits.device) % GROUP)
+
+
+def _learning_rate_factor(step: int, context_steps: int, steps: int) -> float:
+    """Each phase warms up and then decays."""
+    done, length = (step, context_steps) if step < context_steps else (step - context_steps, steps - context_steps)
+    return min((done + 1) / _WARM_UP_STEPS, 1.0, 1.5 * (1 - done / length))
+
+
+def fit(
+    model: FiroForTextDenoising, batches: Batches, recipe: Recipe, accelerator: Accelerator, checkpoint: Path
+) -> None:
+    """Train `model`, going on from `checkpoint` if it exists."""
+    processes = accelerator.num_processes
+    own_batches = math.ceil(recipe.batches_per_step / processes)
+    per_step = own_batches * processes
+    context_steps = batches.context_batches // per_step
+    steps = math.ceil((batches.context_batches + batches.noisy_batches) / per_step)
+
+    model.to(accelerator.device).train()
+    optimizer = torch.optim.AdamW(model.parameters(), betas=(0.9, 0.99), weight_decay=_WEIGHT_DECAY, fused=True)
+    start = load_checkpoint(checkpoint, model, optimizer)
+    objective, optimizer = accelerator.prepare(_Objective(model), optimizer)
+    numbers = range(start * per_step + accelerator.process_index, steps * per_step, processes)
+    loader = iter(DataLoader(batches, batch_size=None, sampler=numbers, num_workers=recipe.loader_workers))
+
+    running_loss = 0.0
+    quiet = not accelerator.is_main_process
+    with tqdm(desc="training", initial=start, total=steps, disable=quiet, mininterval=1, smoothing=0.05) as progress:
+        for step in range(start, steps):
+            for group in optimizer.param_groups:
+                group["lr"] = recipe.learning_rate * _learning_rate_factor(step, context_steps, steps)
+            for remaining in reversed(range(own_batches)):
+                with accelerator.no_sync(objective) if remaining else nullcontext():
+                    loss = objective(send_to_device(next(loader), accelerator.device))
+                    accelerator.backward(loss / own_batches)
+            optimizer.step()
+            optimizer.zero_grad()
+            running_loss += (loss.item() - running_loss) / min(step - start + 1, 50)
+            progress.set_postfix(loss=f"{running_loss:.4f}", refresh=False)
+            progress.update()
+            if accelerator.is_main_process and ((step + 1) % recipe.checkpoint_steps == 0 or step + 1 == steps):
+                save_checkpoint(checkpoint, step + 1, model, optimizer)
+    model.eval()

@@ -1,0 +1,66 @@
+"""Everything that is computed once before training, kept in the working folder."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from safetensors.numpy import load_file, save_file
+from tqdm.auto import tqdm
+
+from hf_firo.clusters.vocabulary import IN_WORD_LIST, Vocabulary
+from hf_firo.features.counts import LOG_COUNT, Counts
+from hf_firo.features.lexicon import Lexicon, counts_of, named_arrays
+from hf_firo.text.words import SPECIAL_TOKENS
+from hf_firo.tokenization_firo import FiroTokenizer
+from hf_firo.training.counting import CorpusCounter, TokenStream, token_stream
+from hf_firo.training.recipe import Recipe
+from hf_firo.training.sources import Lists
+from hf_firo.training.tables import build_lexicon
+from hf_firo.training.word_selection import COMMON_FREQUENCY, choose_vocabulary
+
+# Some rare words of the word lists are hidden in each fold. They stand for right words that no list has.
+_RARE_COUNT, _HIDDEN_SHARE = 8, 0.4
+
+
+def lexicon_files(folder: Path) -> list[Path]:
+    return [folder / name for name in FiroTokenizer.vocab_files_names.values()]
+
+
+def _known_ids(vocabulary: Vocabulary, counts: Counts, outside: np.ndarray, recipe: Recipe, fold: int) -> np.ndarray:
+    """The words that the vocabulary would hold without this fold, less the hidden ones."""
+    uses = np.exp(counts.words[:, LOG_COUNT].astype(np.float32))
+    spared = np.random.default_rng([recipe.seed, fold]).random(len(uses)) > _HIDDEN_SHARE
+    listed = vocabulary.flags & IN_WORD_LIST != 0
+    known = np.where(listed, (uses > _RARE_COUNT) | spared, uses > recipe.min_count) | (outside >= COMMON_FREQUENCY)
+    known[: len(SPECIAL_TOKENS)] = False
+    return np.flatnonzero(known)
+
+
+def prepare(folds: Sequence[Sequence[str]], lists: Lists, recipe: Recipe, folder: Path) -> None:
+    """Write the lexicon, and each fold's tokens and counts."""
+    with tqdm(total=2 * len(folds) + 3, desc="vocabulary and counts") as progress:
+        vocabulary = choose_vocabulary([line for fold in folds for line in fold], lists, recipe)
+        progress.update()
+        streams = []
+        for lines in folds:
+            streams.append(token_stream(lines, vocabulary))
+            progress.update()
+        counter = CorpusCounter(streams, vocabulary, lists, recipe)
+        progress.update()
+        for fold, stream in enumerate(streams):
+            counts = counter.counts(without=fold)
+            known_ids = _known_ids(vocabulary, counts, counter.outside, recipe, fold)
+            save_file(
+                named_arrays(counts=counts, stream=stream) | {"known": known_ids}, folder / f"fold{fold}.safetensors"
+            )
+            progress.update()
+        build_lexicon(vocabulary, counter.counts(), lists, recipe).save(*lexicon_files(folder))
+        progress.update()
+
+
+def load_fold(folder: Path, fold: int, lexicon: Lexicon) -> tuple[Lexicon, TokenStream]:
+    """The lexicon that knows nothing of a fold, and that fold's tokens."""
+    arrays = {name: np.array(array) for name, array in load_file(folder / f"fold{fold}.safetensors").items()}
+    return lexicon.with_counts(counts_of(arrays), arrays["known"]), TokenStream(
+        arrays["stream.ids"], arrays["stream.cases"]
+    )

@@ -1,0 +1,127 @@
+"""Everything that determines a trained model. docs/training.md explains each setting."""
+
+import inspect
+import tomllib
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any, get_args, get_origin
+
+from hf_firo.clusters.custom import cluster_factory
+from hf_firo.configuration_firo import FiroConfig
+
+RECIPES = Path(__file__).parent / "recipes"
+FROM_WORDFREQ = "wordfreq:"
+NOISES = ("mixed", "paper")
+_FILE_SETTINGS = (
+    "corpus",
+    "word_lists",
+    "regional_lists",
+    "word_frequencies",
+    "foreign_frequencies",
+    "misspellings",
+    "confusions",
+    "offensive_words",
+)
+_MAY_BE_ZERO = ("seed", "context_epochs", "loader_workers")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    corpus: list[str] = field(default_factory=list)
+    dataset: str = ""
+    dataset_config: str = ""
+    split: str = "train"
+    text_column: str = "text"
+    encoding: str = "utf-8-sig"
+
+    word_lists: list[str] = field(default_factory=list)
+    regional_lists: list[str] = field(default_factory=list)
+    word_frequencies: list[str] = field(default_factory=list)
+    foreign_frequencies: list[str] = field(default_factory=list)
+    misspellings: list[str] = field(default_factory=list)
+    confusions: list[str] = field(default_factory=list)
+    offensive_words: list[str] = field(default_factory=list)
+
+    alphabet: str = ""
+    sounds: list[list] = field(default_factory=list)
+    habits: list[list] = field(default_factory=list)
+
+    min_count: int = 3
+    max_vocabulary: int = 200_000
+    ngram_megabytes: float = 24.0
+    clusters: str = "typos"
+    model: dict = field(default_factory=dict)
+
+    noise: str = "mixed"
+    context_epochs: float = 1.0
+    epochs: float = 3.0
+    batch_words: int = 10_000
+    batches_per_step: int = 2
+    learning_rate: float = 0.003
+    seed: int = 0
+    half_precision_weights: bool = False
+    checkpoint_steps: int = 200
+    loader_workers: int = 0
+
+    def __post_init__(self) -> None:
+        for setting in fields(self):
+            value, kind = getattr(self, setting.name), get_origin(setting.type) or setting.type
+            fits = isinstance(value, (int, float) if kind is float else kind)  # type: ignore[arg-type]
+            if not fits or not all(isinstance(item, part) for part in get_args(setting.type) for item in value):
+                raise ValueError(f"Expected the setting {setting.name} to be of type {setting.type}, got {value!r}.")
+            if kind in (int, float) and not (value > 0 or (value == 0 and setting.name in _MAY_BE_ZERO)):
+                raise ValueError(f"Expected the setting {setting.name} to be positive, got {value!r}.")
+        for name, kinds in (("sounds", [str, str]), ("habits", [str, str, float])):
+            for rule in getattr(self, name):
+                if list(map(type, rule)) != kinds:
+                    raise ValueError(
+                        f"Expected each of {name} to be {[kind.__name__ for kind in kinds]}, got {rule!r}."
+                    )
+        if self.noise not in NOISES:
+            raise ValueError(f"Expected noise to be one of {NOISES}, got {self.noise!r}.")
+        if bool(self.corpus) == bool(self.dataset):
+            raise ValueError("Expected either text files or a dataset to train on. Give FILE arguments or --dataset.")
+        if len(self.regional_lists) % 2:
+            raise ValueError(f"Expected regional_lists to come in twos, got {len(self.regional_lists)} files.")
+        _reject_unknown(
+            self.model, set(inspect.signature(FiroConfig.__init__).parameters) - {"self", "kwargs", "vocab_size"}
+        )
+        FiroConfig(**self.model)
+        cluster_factory(self.clusters)
+
+
+def _reject_unknown(settings: dict[str, Any], known: set[str]) -> None:
+    if unknown := sorted(settings.keys() - known):
+        raise ValueError(f"Unknown settings {unknown} in the recipe. Expected some of {sorted(known)}.")
+
+
+def _located(path: str, recipe_file: Path, data: Path | None) -> str:
+    if path.startswith(FROM_WORDFREQ):
+        return path
+    if "{data}" not in path:
+        return str(recipe_file.parent / path)
+    if data is None:
+        raise ValueError(f"The recipe reads {path}. Give the folder that {{data}} stands for with --data.")
+    return path.replace("{data}", str(data))
+
+
+def load_recipe(name: str | None = None, data: Path | None = None, **overrides: Any) -> Recipe:
+    """The recipe in a TOML file, or the built-in one of that name, with some settings replaced."""
+    settings: dict[str, Any] = {}
+    if name is not None:
+        built_in = {path.stem: path for path in RECIPES.glob("*.toml")}
+        path = built_in.get(name, Path(name))
+        if not path.is_file():
+            raise FileNotFoundError(f"Expected a recipe file or one of {sorted(built_in)}, got {name!r}.")
+        try:
+            settings = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        except ValueError as error:
+            raise ValueError(f"Expected TOML in UTF-8 in {path}, got: {error}.") from error
+        if overrides.keys() & {"corpus", "dataset"}:
+            settings |= {"corpus": [], "dataset": ""}
+        for key in settings.keys() & set(_FILE_SETTINGS) - overrides.keys():
+            if isinstance(settings[key], list):
+                settings[key] = [_located(str(entry), path, data) for entry in settings[key]]
+    settings |= overrides | {"model": settings.get("model", {}) | overrides.get("model", {})}
+    _reject_unknown(settings, {setting.name for setting in fields(Recipe)})
+    return Recipe(**settings)

@@ -1,0 +1,147 @@
+"""Read the corpus and the lists that a recipe names."""
+
+import bz2
+import glob
+import gzip
+import lzma
+import math
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from hf_firo._extras import import_extra
+from hf_firo.text.characters import fold
+from hf_firo.training.recipe import FROM_WORDFREQ, Recipe
+
+_OPENERS: dict[str, Callable[..., IO[str]]] = {".xz": lzma.open, ".gz": gzip.open, ".bz2": bz2.open}
+_SEPARATOR = re.compile(r"\t|->|[,;]")
+_MAX_LINE = 4000
+_LINE_PIECE = re.compile(rf"\S.{{0,{_MAX_LINE}}}(?!\S)|\S+")
+
+
+def files(patterns: Iterable[str]) -> list[Path]:
+    found: list[Path] = []
+    for pattern in patterns:
+        matches = [pattern] if Path(pattern).exists() else sorted(glob.glob(pattern))  # noqa: PTH207 (may be absolute)
+        if not matches:
+            raise FileNotFoundError(f"Expected a file at {pattern}, found none. Check the path.")
+        found += map(Path, matches)
+    return found
+
+
+def _lines(path: Path, encoding: str) -> Iterator[tuple[int, str]]:
+    """The lines that are not blank, stripped, with their numbers."""
+    try:
+        with _OPENERS.get(path.suffix, open)(path, "rt", encoding=encoding) as file:
+            yield from ((number, line.strip()) for number, line in enumerate(file, 1) if not line.isspace())
+    except UnicodeError as error:
+        raise ValueError(f"{path} is not {encoding} text ({error}). Name its encoding with --encoding.") from error
+    except (EOFError, lzma.LZMAError) as error:
+        raise ValueError(f"{path} is damaged ({error}). Copy or download it again.") from error
+
+
+def read_corpus(recipe: Recipe) -> list[str]:
+    """The corpus as lines. Long ones are cut between words."""
+    if recipe.dataset:
+        datasets = import_extra("datasets", "train")
+        dataset = datasets.load_dataset(recipe.dataset, recipe.dataset_config or None, split=recipe.split)
+        if getattr(dataset.features.get(recipe.text_column), "dtype", None) not in ("string", "large_string"):
+            raise ValueError(
+                f"Expected a text column {recipe.text_column!r} in {recipe.dataset}, which has {dataset.column_names}. "
+                "Name it with --text-column."
+            )
+        texts = (text for batch in dataset.iter(10_000) for text in batch[recipe.text_column] if text)
+        lines = (line.strip() for text in texts for line in text.splitlines())
+    else:
+        lines = (line for path in files(recipe.corpus) for _, line in _lines(path, recipe.encoding))
+    return [
+        piece for line in lines if line for piece in ([line] if len(line) <= _MAX_LINE else _LINE_PIECE.findall(line))
+    ]
+
+
+def _rows(path: Path, encoding: str) -> Iterator[tuple[int, list[str]]]:
+    """Fields are parted by tabs, commas, semicolons or `->`, and else by blanks. `#` starts a comment line."""
+    for number, line in _lines(path, encoding):
+        cells = _SEPARATOR.split(line) if _SEPARATOR.search(line) else line.split()
+        if not line.startswith("#") and (row := [text for cell in cells if (text := cell.strip().strip('"'))]):
+            yield number, row
+
+
+def _checked_rows(path: Path, encoding: str, expected: str, fits: Callable[[list[str]], bool]) -> Iterator[list[str]]:
+    """The rows of a table. Those that do not fit are an error, but for a title and a header before the first."""
+    rows = list(_rows(path, encoding))
+    start = next((place for place, (_, row) in enumerate(rows[:3]) if fits(row)), 0)
+    for number, row in rows[start:]:
+        if not fits(row):
+            raise ValueError(f"Expected {expected} on line {number} of {path}, got {row}. Mend or remove the line.")
+        yield row
+
+
+def _is_count(text: str) -> bool:
+    try:
+        return 0 <= float(text) < math.inf
+    except ValueError:
+        return False
+
+
+def _frequencies(source: str, encoding: str, size: str) -> dict[str, float]:
+    """Each word's share of all words."""
+    rows: Iterable[tuple[str, float]]
+    if source.startswith(FROM_WORDFREQ):
+        rows = import_extra("wordfreq", "train").get_frequency_dict(source.removeprefix(FROM_WORDFREQ), size).items()
+    else:
+        tables = (
+            _checked_rows(path, encoding, "a word and its count", lambda row: len(row) == 2 and _is_count(row[1]))
+            for path in files([source])
+        )
+        rows = [(word, float(count)) for table in tables for word, count in table]
+    totals: defaultdict[str, float] = defaultdict(float)
+    for word, count in rows:
+        totals[fold(word)] += count
+    total = sum(totals.values())
+    return {word: count / total for word, count in totals.items() if count}
+
+
+@dataclass
+class Lists:
+    """A recipe's optional inputs. All words are folded, but for those of `words`."""
+
+    words: set[str]
+    regional: set[str]
+    offensive: set[str]
+    frequencies: dict[str, float]
+    foreign: list[dict[str, float]]
+    misspellings: list[list[tuple[str, str]]]  # for each file: (wrong, right)
+    confusions: list[list[str]]
+
+
+def read_lists(recipe: Recipe) -> Lists:
+    def rows(patterns: list[str]) -> list[list[str]]:
+        return [row for path in files(patterns) for _, row in _rows(path, recipe.encoding)]
+
+    def folded(patterns: list[str]) -> set[str]:
+        return {fold(word) for row in rows(patterns) for word in row}
+
+    regional: set[str] = set()
+    for one, other in zip(recipe.regional_lists[::2], recipe.regional_lists[1::2], strict=True):
+        regional |= folded([one]) ^ folded([other])
+    frequencies: defaultdict[str, float] = defaultdict(float)
+    for source in recipe.word_frequencies:
+        for word, share in _frequencies(source, recipe.encoding, "best").items():
+            frequencies[word] += share / len(recipe.word_frequencies)
+    tables = (
+        _checked_rows(path, recipe.encoding, "a misspelling and its correction", lambda row: len(row) > 1)
+        for path in files(recipe.misspellings)
+    )
+    return Lists(
+        words={word for row in rows(recipe.word_lists) for word in row},
+        regional=regional,
+        offensive=folded(recipe.offensive_words),
+        frequencies=dict(frequencies),
+        foreign=[_frequencies(source, recipe.encoding, "small") for source in recipe.foreign_frequencies],
+        misspellings=[[(fold(row[0]), fold(right)) for row in table for right in row[1:]] for table in tables],
+        confusions=[list(map(fold, row)) for row in rows(recipe.confusions)],
+    )

@@ -1,0 +1,108 @@
+"""A whole training run: from a recipe to a model folder."""
+
+import hashlib
+import json
+import shutil
+from dataclasses import asdict
+from datetime import timedelta
+from pathlib import Path
+
+import torch
+from accelerate import Accelerator
+from accelerate.utils import DistributedDataParallelKwargs, InitProcessGroupKwargs, set_seed
+
+from hf_firo.configuration_firo import FiroConfig
+from hf_firo.features.counts import LOG_PRIOR
+from hf_firo.features.lexicon import Lexicon
+from hf_firo.modeling_firo import FiroForTextDenoising
+from hf_firo.noise.corruption import Corrupter
+from hf_firo.pipeline import TextDenoisingPipeline
+from hf_firo.tokenization_firo import FiroTokenizer
+from hf_firo.training.batches import Batches
+from hf_firo.training.corpus import split_corpus
+from hf_firo.training.held_out import evaluate
+from hf_firo.training.loop import fit
+from hf_firo.training.preparation import lexicon_files, load_fold, prepare
+from hf_firo.training.recipe import Recipe
+from hf_firo.training.sources import Lists, read_corpus, read_lists
+from hf_firo.training.styles import LineSampler
+from hf_firo.training.tables import embedding_rows, learn_noise
+
+REPORT_FILE = "training.json"
+# The other processes wait while the first one counts the corpus.
+_WAIT_LIMIT = timedelta(hours=12)
+
+
+def _identity(recipe: Recipe, lines: list[str], lists: Lists, processes: int) -> str:
+    """A digest of all that a resumed run must share with the interrupted one."""
+    settings = asdict(recipe) | {"checkpoint_steps": 0, "loader_workers": 0}
+    settings["batches_per_step"] += -recipe.batches_per_step % processes
+    digest = hashlib.sha256(json.dumps([settings, vars(lists)], default=sorted).encode())
+    for line in lines:
+        digest.update(line.encode(errors="surrogatepass"))
+    return digest.hexdigest()
+
+
+def _save(denoise: TextDenoisingPipeline, report: dict[str, object], half: bool, work: Path, output: Path) -> None:
+    """The output folder appears whole or not at all."""
+    staging = work / "model"
+    denoise.tokenizer.save_pretrained(staging)
+    weights = denoise.model.state_dict()
+    if half:
+        weights = {name: value.half() if value.is_floating_point() else value for name, value in weights.items()}
+    denoise.model.save_pretrained(staging, state_dict=weights)
+    (staging / REPORT_FILE).write_text(json.dumps(report, indent=2) + "\n", encoding="utf-8")
+    if output.exists():
+        output.rmdir()
+    staging.rename(output)
+    shutil.rmtree(work)
+
+
+def train(recipe: Recipe, output: Path, cpu: bool = False) -> dict[str, object] | None:
+    """Train a model into the new folder `output`. The first process returns the report, the others None.
+
+    Until it ends, the run keeps its state in `output` + ".partial", and the same call goes on from there.
+    """
+    output = output.resolve()
+    if output.exists() and (not output.is_dir() or any(output.iterdir())):
+        raise FileExistsError(f"Expected a new or empty output folder, but {output} is in use. Name another.")
+    handlers = [DistributedDataParallelKwargs(find_unused_parameters=True), InitProcessGroupKwargs(timeout=_WAIT_LIMIT)]
+    accelerator = Accelerator(cpu=cpu, kwargs_handlers=handlers)
+    lists, lines = read_lists(recipe), read_corpus(recipe)
+    folds, held_out = split_corpus(lines)
+
+    work = output.with_name(f"{output.name}.partial")
+    marker, identity = work / "prepared", _identity(recipe, lines, lists, accelerator.num_processes)
+    if accelerator.is_main_process and not marker.exists():
+        work.mkdir(parents=True, exist_ok=True)
+        prepare(folds, lists, recipe, work)
+        marker.write_text(identity)
+    accelerator.wait_for_everyone()
+    if marker.read_text() != identity:
+        raise ValueError(
+            f"{work} holds an unfinished run with other settings or data. Repeat that run's command to finish it, "
+            "or delete the folder."
+        )
+
+    lexicon = Lexicon.load(*lexicon_files(work))
+    vocabulary = lexicon.vocabulary
+    corrupter = Corrupter(lexicon, *learn_noise(vocabulary, lexicon.counts.words[:, LOG_PRIOR], lists, recipe))
+    set_seed(recipe.seed)
+    config = FiroConfig(vocab_size=len(vocabulary), **recipe.model)
+    model = FiroForTextDenoising(config)
+    model.embedding_rows.copy_(
+        torch.from_numpy(embedding_rows(vocabulary.words, lexicon.counts, config.num_embeddings))
+    )
+    parts = [(fold, *load_fold(work, number, lexicon)) for number, fold in enumerate(folds)]
+    batches = Batches(parts, corrupter, LineSampler(lists.foreign), config, recipe)
+    fit(model, batches, recipe, accelerator, work / "checkpoint.safetensors")
+
+    report: dict[str, object] | None = None
+    accelerator.wait_for_everyone()
+    if accelerator.is_main_process:
+        denoise = TextDenoisingPipeline(model=model, tokenizer=FiroTokenizer(*lexicon_files(work)), device=model.device)
+        report = {"corpus_lines": len(lines), "vocabulary": len(vocabulary), "processes": accelerator.num_processes}
+        report |= {"seed": recipe.seed, "held_out": evaluate(denoise, corrupter, held_out, recipe.seed)}
+        _save(denoise, report, recipe.half_precision_weights, work, output)
+    accelerator.end_training()
+    return report
