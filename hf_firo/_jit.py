@@ -6,8 +6,11 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+# numba compiles a helper anew for each integer type and each constant that it is given. This makes them all one type.
+int64 = cast(Callable[[Any], int], np.int64)
 
 _SOURCES = sorted(
     path for name in ("text", "clusters", "features") for path in Path(__file__).parent.glob(f"{name}/*.py")

@@ -92,7 +92,7 @@ def shift(correction: Correction, by: int) -> Correction:
 
 def apply_corrections(text: str, corrections: Iterable[Correction], start: int = 0, end: int | None = None) -> str:
     """`text[start:end]`, corrected."""
-    pieces = []
+    pieces: list[str] = []
     for correction in corrections:
         pieces += text[start : correction["start"]], correction["replacement"]
         start = correction["end"]

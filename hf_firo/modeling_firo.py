@@ -139,7 +139,7 @@ class FiroForTextDenoising(PreTrainedModel):
         wants_info = kwargs.pop("output_loading_info", False)
         kwargs["use_safetensors"] = True
         try:
-            model, info = super().from_pretrained(
+            loaded: Any = super().from_pretrained(
                 pretrained_model_name_or_path, *args, output_loading_info=True, **kwargs
             )
         except SafetensorError as error:
@@ -147,6 +147,7 @@ class FiroForTextDenoising(PreTrainedModel):
                 f"Expected FiRo's weights in {pretrained_model_name_or_path}, but model.safetensors is damaged "
                 f"({error}). Copy or download the model folder again."
             ) from error
+        model, info = loaded
         if info["missing_keys"]:
             raise ValueError(
                 f"Expected a FiRo model in {pretrained_model_name_or_path}, got one without the weights "

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from transformers import PreTrainedTokenizer
@@ -16,6 +16,7 @@ from hf_firo.text.characters import fold
 from hf_firo.text.words import BOUNDARY, SPECIAL_TOKENS, UNKNOWN
 
 DEFAULT_NOISE_RATE = 0.04
+FILE_NAMES = {"vocab_file": "vocab.txt", "tables_file": "tables.safetensors"}
 _WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)*")
 
 
@@ -36,8 +37,7 @@ class FiroTokenizer(PreTrainedTokenizer):
         user_words: Words that were given to a pipeline as `vocabulary` and saved with it.
     """
 
-    vocab_files_names: ClassVar[dict[str, str]] = {"vocab_file": "vocab.txt", "tables_file": "tables.safetensors"}
-    model_input_names: ClassVar[list[str]] = ["input_ids", "attention_mask"]
+    vocab_files_names = FILE_NAMES
 
     def __init__(
         self,

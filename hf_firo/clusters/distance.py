@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hf_firo._jit import helper
+from hf_firo._jit import helper, int64
 
 
 @helper
@@ -18,7 +18,7 @@ def set_pattern(positions: np.ndarray, codes: np.ndarray, length: int) -> None:
 def edit_distance(positions: np.ndarray, length: int, other: np.ndarray, other_length: int) -> int:
     """From the word given to `set_pattern` to `other`, by Hyyrö's bit-parallel algorithm (2003)."""
     plus, minus, diagonal, last_matches = -1, 0, 0, 0
-    distance, top = np.int64(length), 1 << (length - 1)
+    distance, top = int64(length), 1 << (length - 1)
     for j in range(1, other_length + 1):
         matches = positions[other[j]]
         swaps = ((~diagonal & matches) << 1) & last_matches
@@ -28,4 +28,4 @@ def edit_distance(positions: np.ndarray, length: int, other: np.ndarray, other_l
         row_plus = (row_plus << 1) | 1
         plus, minus = (row_minus << 1) | ~(diagonal | row_plus), row_plus & diagonal
         last_matches = matches
-    return int(distance)
+    return int64(distance)

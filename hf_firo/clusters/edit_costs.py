@@ -41,9 +41,10 @@ def edit_cost(
     meant_length: int,
     written: np.ndarray,
     written_length: int,
+    limit: int,
     scratch: np.ndarray,
 ) -> int:
-    """In steps of 1 / STEPS_PER_NAT."""
+    """In steps of 1 / STEPS_PER_NAT, or `limit` if that is less."""
     rows, columns, start, shared_end = meant_length + 2, written_length + 2, 0, 0
     while start < min(rows, columns) and meant[start] == written[start]:
         start += 1
@@ -57,12 +58,12 @@ def edit_cost(
     _name_pieces(rules.pieces, written, start, columns, written_pieces)
     for i in range(rows + 1):
         for j in range(columns + 1):
-            best[i, j] = NO_RULE
+            best[i, j] = limit
     best[0, 0] = 0
     for i in range(rows):
         for j in range(max(i - _BAND, 0), min(i + _BAND + 1, columns)):
             here = best[i, j]
-            if here >= best[rows, columns]:
+            if here >= limit:
                 continue
             step = 0 if meant[start + i] == written[start + j] else FALLBACK_COST
             best[i + 1, j + 1] = min(best[i + 1, j + 1], here + step)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hf_firo._jit import helper, kernel
+from hf_firo._jit import helper, int64, kernel
 from hf_firo.clusters.distance import edit_distance, set_pattern
 from hf_firo.clusters.spelling import Spellings, count_bits
 from hf_firo.text.hashing import SEED, extend, scramble
@@ -32,14 +32,14 @@ class Index(NamedTuple):
 def _keys(codes: np.ndarray, length: int, sound: np.uint64, deletions: int, keys: np.ndarray) -> int:
     """Write the sound key and then the subsequences' keys; return how many there are."""
     size, count = min(length, _PREFIX), 1
-    keys[0] = np.int64(scramble(sound) >> np.uint64(1))
+    keys[0] = int64(scramble(sound) >> np.uint64(1))
     for first in range(size + 1 if deletions else 1):
         for second in range(first if deletions > 1 and first else 1):
             key = SEED
             for i in range(1, size + 1):
                 if i != first and i != second:
                     key = extend(key, codes[i])
-            keys[count] = np.int64(scramble(key) >> np.uint64(1))
+            keys[count] = int64(scramble(key) >> np.uint64(1))
             count += 1
     return count
 
@@ -51,8 +51,8 @@ def _fill(spellings: Spellings, sounds: np.ndarray, ids: np.ndarray, index: Inde
     for placing in range(2):
         for at in range(len(ids) - 1, -1, -1):
             word = ids[at]
-            length = np.int64(spellings.lengths[word])
-            for k in range(_keys(spellings.codes[word], length, sounds[word], np.int64(2), keys)):
+            length = int64(spellings.lengths[word])
+            for k in range(_keys(spellings.codes[word], length, sounds[word], int64(2), keys)):
                 bucket = (keys[k] >> _CHECK_BITS) & last_bucket
                 starts[bucket] += -1 if placing else 1
                 if placing:
@@ -80,8 +80,9 @@ def search(
     sounds: np.ndarray,
     reaches: np.ndarray,
     limit: int,
+    margin: float,
 ) -> np.ndarray:
-    """[words, limit]: the ids of the likeliest words near each word, then -1.
+    """[words, limit]: the ids of the likeliest words near each word, to `margin` nats behind the best, then -1.
 
     Up to a reach of 2 edits no word is missed. At 3, at most two of the edits may lie in the first seven letters.
     Words with the same sound key are found at any distance; a key of 0 finds none.
@@ -90,8 +91,8 @@ def search(
     scores, keys = np.empty(limit, dtype=np.float64), np.empty(_MAX_KEYS, dtype=np.int64)
     positions, seen = np.empty(256, dtype=np.int64), np.zeros(len(log_priors), dtype=np.uint8)
     for word in range(len(reaches)):
-        length, reach, count = np.int64(words.lengths[word]), np.int64(reaches[word]), 0
-        stamp = word % 255 + 1
+        length, reach, count = int64(words.lengths[word]), int64(reaches[word]), 0
+        stamp, floor = word % 255 + 1, -np.inf
         if stamp == 1 and word:
             for i in range(len(seen)):
                 seen[i] = 0
@@ -106,13 +107,16 @@ def search(
                 if (k and abs(other_length - length) > reach) or seen[other] == stamp:
                     continue
                 seen[other] = stamp
-                if k and count_bits(np.int64(words.letter_sets[word] ^ vocabulary.letter_sets[other])) > 2 * reach:
+                # An edit changes at most two bits of the set of letters.
+                least = (count_bits(int64(words.letter_sets[word] ^ vocabulary.letter_sets[other])) + 1) // 2
+                least = max(least, abs(other_length - length))
+                if k and (least > reach or log_priors[other] - _EDIT_PENALTY * least <= floor):
                     continue
                 distance = edit_distance(positions, length, vocabulary.codes[other], other_length)
                 if k and distance > reach:
                     continue
                 score = log_priors[other] - _EDIT_PENALTY * (distance if k else (distance + 1) / 2)
-                if count == limit and score <= scores[limit - 1]:
+                if score <= floor:
                     continue
                 count = min(count + 1, limit)
                 place = count - 1
@@ -120,6 +124,9 @@ def search(
                     scores[place], found[word, place] = scores[place - 1], found[word, place - 1]
                     place -= 1
                 scores[place], found[word, place] = score, other
+                floor = max(floor, score - margin, scores[count - 1] if count == limit else floor)
+        while count and scores[count - 1] < floor:
+            count -= 1
         for place in range(count, limit):
             found[word, place] = -1
     return found

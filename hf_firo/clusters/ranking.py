@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hf_firo._jit import helper, kernel
+from hf_firo._jit import helper, int64, kernel
 from hf_firo.clusters.distance import edit_distance, set_pattern
-from hf_firo.clusters.edit_costs import NO_RULE, SCRATCH_SHAPE, STEPS_PER_NAT, EditCosts, edit_cost
+from hf_firo.clusters.edit_costs import FALLBACK_COST, NO_RULE, SCRATCH_SHAPE, STEPS_PER_NAT, EditCosts, edit_cost
 from hf_firo.clusters.spelling import APOSTROPHE_CODE, Spellings
 from hf_firo.clusters.vocabulary import OFFENSIVE, REGIONAL
 
@@ -23,6 +23,8 @@ _STRETCH_COST = 4 * STEPS_PER_NAT
 # A known word is usually right, so only a slip that is not much rarer than the word itself is worth a look.
 _KNOWN_WORD_MARGIN = 10.0
 _ATTACK_PENALTY = 1.0
+# Few slips of 0, 1, 2 and more edits cost less, in nats. A proposal that is out of the race even so is not costed.
+_LEAST_COSTS = (0.0, 3.0, 7.0, 10.0)
 
 
 class Clusters(NamedTuple):
@@ -95,13 +97,13 @@ def rank(
     scores, positions = np.empty(size, dtype=np.float64), np.empty(256, dtype=np.int64)
     scratch = np.empty(SCRATCH_SHAPE, dtype=np.int32)
     for query in range(len(queries.ids)):
-        written, length = queries.spellings.codes[query], np.int64(queries.spellings.lengths[query])
-        own_id, base, count = np.int64(queries.ids[query]), starts[query], 0
+        written, length = queries.spellings.codes[query], int64(queries.spellings.lengths[query])
+        own_id, base, count = int64(queries.ids[query]), starts[query], 0
         floor = -np.inf if own_id == NONE or margin == np.inf else log_priors[own_id] - _KNOWN_WORD_MARGIN
         set_pattern(positions, written, length)
         for at in range(proposal_starts[query], proposal_starts[query + 1]):
-            first, second = np.int64(proposals[at, FIRST]), np.int64(proposals[at, SECOND])
-            listed_cost = np.int64(proposals[at, LISTED_COST])
+            first, second = int64(proposals[at, FIRST]), int64(proposals[at, SECOND])
+            listed_cost = int64(proposals[at, LISTED_COST])
             listed = listed_cost != NO_RULE
             repeat = False
             for kept in range(base, base + count):
@@ -112,7 +114,7 @@ def rank(
                 or (second != NONE and flags[second] & OFFENSIVE)
             ):
                 continue
-            meant, meant_length = vocabulary.codes[first], np.int64(vocabulary.lengths[first])
+            meant, meant_length = vocabulary.codes[first], int64(vocabulary.lengths[first])
             prior, marks = log_priors[first], LISTED * listed
             if second != NONE:
                 # Words that run together mostly belong together, so the pair is likelier than its parts suggest.
@@ -122,11 +124,12 @@ def rank(
                 if vocabulary.hashes[first] == queries.spellings.hashes[query] and not queries.stretched[query]:
                     continue
                 distance = edit_distance(positions, length, meant, meant_length)
-                if not listed and prior - 2.5 * distance < floor:
+                if not listed and prior - _LEAST_COSTS[min(distance, 3)] < floor:
                     continue
                 same_letters = vocabulary.letter_sets[first] == queries.spellings.letter_sets[query]
                 uniform = _uniform_cost(max(distance, 1), meant_length, length, same_letters, rules.pieces.shape[1])
-                human = edit_cost(rules, meant, meant_length, written, length, scratch)
+                limit = min(distance * FALLBACK_COST, NO_RULE)
+                human = edit_cost(rules, meant, meant_length, written, length, limit, scratch)
                 marks |= SAME_SOUND * (sounds[first] == queries.sounds[query]) | OTHER_INITIAL * (
                     meant[1] != written[1]
                 )

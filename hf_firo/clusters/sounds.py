@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hf_firo._jit import kernel
+from hf_firo._jit import int64, kernel
 from hf_firo.clusters.spelling import EDGE, Spellings, encode
 from hf_firo.text.hashing import SEED, extend
 
@@ -46,9 +46,9 @@ def sound_keys(spellings: Spellings, rules: np.ndarray) -> np.ndarray:
                 rule += 1
             for i in range(MAX_RULE_LENGTH):
                 if rule < len(rules):
-                    sound = np.int64(rules[rule, 1, i])
+                    sound = int64(rules[rule, 1, i])
                 else:
-                    sound = 0 if i or codes[at] == EDGE else -np.int64(codes[at])
+                    sound = 0 if i or codes[at] == EDGE else -int64(codes[at])
                 if sound == 0:
                     break
                 if sound != last and sound != _SEPARATOR:

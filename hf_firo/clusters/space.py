@@ -16,7 +16,9 @@ from hf_firo.clusters.sounds import sound_keys, sound_rules
 from hf_firo.clusters.spelling import OTHER, Spellings, point_rows, spell
 from hf_firo.clusters.vocabulary import OWN, WRITABLE, Vocabulary
 
-_CLUSTER_SIZE, _PROPOSALS, _MARGIN = 14, 32, 9.0
+_CLUSTER_SIZE, _PROPOSALS, _MARGIN = 14, 28, 8.0
+# Proposals are ranked by their number of edits alone, so they need more slack.
+_PROPOSAL_MARGIN = 11.0
 # Other kinds of cluster are taken whole, up to this size.
 MAX_CLUSTER_SIZE = 256
 _COMMON_LOG_PRIOR = -12.5
@@ -88,7 +90,7 @@ class OutputSpace:
         self._index = build_index(self.spellings, self._sounds, writable)
         self._own_index: Index | None = None
         factory = cluster_factory(kind)
-        self._members = factory and factory([vocabulary.words[word] for word in writable])
+        self._members = factory and factory([vocabulary.words[word] for word in writable.tolist()])
 
     def with_own_words(self, known_ids: Sequence[int], new_words: Sequence[str]) -> "OutputSpace":
         """A space in which these words are a user's own. The new ones get the ids after the vocabulary's."""
@@ -108,7 +110,7 @@ class OutputSpace:
         """[words, limit]: the writable words at most `edits` (1 or 2) edits from each word, then NONE."""
         spellings = spell(words, self.vocabulary.letter_codes)
         silent, reaches = np.zeros(len(words), dtype=np.uint64), np.full(len(words), edits, dtype=np.int8)
-        return search(self._index, self.spellings, self.log_priors, spellings, silent, reaches, limit)
+        return search(self._index, self.spellings, self.log_priors, spellings, silent, reaches, limit, np.inf)
 
     def clusters(self, words: Sequence[str], ids: np.ndarray, stretched: np.ndarray) -> Clusters:
         """The clusters of folded words. `ids` holds NONE for each unknown one."""
@@ -144,7 +146,11 @@ class OutputSpace:
         lengths, known = queries.spellings.lengths, queries.ids != NONE
         common = known & (self.log_priors[queries.ids] > _COMMON_LOG_PRIOR)
         reaches = np.int8(1) + ((lengths > 3 + known) & ~common) + ((lengths > 6) & ~known)
-        return search(index, self.spellings, self.log_priors, queries.spellings, queries.sounds, reaches, _PROPOSALS)
+        # A known word finds itself, which says nothing of how likely its rivals are.
+        margin = np.inf if known.any() else _PROPOSAL_MARGIN
+        return search(
+            index, self.spellings, self.log_priors, queries.spellings, queries.sounds, reaches, _PROPOSALS, margin
+        )
 
     def _custom_members(self, words: Sequence[str]) -> np.ndarray:
         assert self._members

@@ -17,15 +17,15 @@ from hf_firo.features.doubts import Channel, Sources, find_doubts, guess
 from hf_firo.features.lexicon import Lexicon
 from hf_firo.features.unknown_words import describe_unknown, fingerprint
 from hf_firo.text.characters import code_points, fold
-from hf_firo.text.disguises import digit_readings, unmask
+from hf_firo.text.disguises import STRETCH, digit_readings, unmask
 from hf_firo.text.protection import protected_characters
 from hf_firo.text.words import FIXED, MIXED, NUMBER, ODD, PLAIN, UNKNOWN, Tokens, scan
 
-_STRETCH = re.compile(r"(.)\1\1+")
 # People get few words wrong. Between these rates the noise is taken to be more and more an attacker's.
 _HUMAN_RATE, _ATTACK_RATE, _MAX_ATTACK_SHARE = 0.1, 0.3, 0.85
 # Added to the logit of a user's own word, which the corpus cannot speak for.
 _OWN_WORD_BONUS = 2.0
+_LONE_INNER_DIGIT, _LONG_WORD = re.compile(r"\D+\d\D+"), 9
 
 
 def noise_channel(noise_rate: float, attack: float | None = None) -> Channel:
@@ -83,7 +83,9 @@ def _read_odd_word(lexicon: Lexicon, token: int, word: str, protect: bool) -> Un
         return Unmasked(token, min(found), plain)
     if not has_digits:
         return folded
-    return readings[0] if readings and not protect and vocabulary.is_native(readings[0]) else None
+    # One digit inside a long word is a slip of the finger more often than an identifier.
+    is_slip = len(folded) >= (_LONG_WORD if protect else 4) and _LONE_INNER_DIGIT.fullmatch(folded)
+    return folded if is_slip else None
 
 
 def _unknown_words(
@@ -101,7 +103,7 @@ def _unknown_words(
         if isinstance(word, Unmasked):
             tokens.ids[token] = word.word
             unmasked.append(word)
-        elif word and (len(word) <= MAX_LETTERS or len(_STRETCH.sub(r"\1\1", word)) <= MAX_LETTERS // 2):
+        elif word and (len(word) <= MAX_LETTERS or len(STRETCH.sub(r"\1\1", word)) <= MAX_LETTERS // 2):
             tokens.ids[token], places[token] = UNKNOWN, distinct.setdefault(word, len(distinct))
         else:
             tokens.kinds[token] = ODD
@@ -110,7 +112,7 @@ def _unknown_words(
 
 def _look_into(lexicon: Lexicon, written: list[str]) -> tuple[Clusters, np.ndarray, np.ndarray]:
     """The clusters, features and letter trigrams of unknown words."""
-    words = _STRETCH.sub(r"\1\1", "\n".join(written)).split("\n") if written else []
+    words = STRETCH.sub(r"\1\1", "\n".join(written)).split("\n") if written else []
     stretched = np.array([len(word) < len(long) for word, long in zip(words, written, strict=True)], dtype=np.bool_)
     clusters = lexicon.space.clusters(words, np.full(len(words), NONE, dtype=np.int32), stretched)
     spellings, points = spell(words, lexicon.vocabulary.letter_codes), point_rows(words)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hf_firo._jit import helper, kernel
+from hf_firo._jit import helper, int64, kernel
 from hf_firo.text.hashing import scramble
 
 # Columns of the word statistics. The prior mixes in frequencies from outside the corpus; FOREIGNNESS is the log of
@@ -29,7 +29,7 @@ class Counts(NamedTuple):
 def _address(key: np.uint64, buckets: int) -> tuple[int, int]:
     mixed = scramble(key)
     bucket = ((mixed >> np.uint64(32)) * np.uint64(buckets)) >> np.uint64(32)
-    return int(np.int64(bucket)), int(np.int64(mixed & np.uint64((1 << (16 - _LEVEL_BITS)) - 1)))
+    return int64(bucket), int64(mixed & np.uint64((1 << (16 - _LEVEL_BITS)) - 1))
 
 
 @helper
@@ -37,7 +37,7 @@ def _count(ngrams: np.ndarray, key: np.uint64) -> float:
     bucket, check = _address(key, len(ngrams))
     level = 0
     for slot in range(BUCKET_SLOTS):
-        entry = np.int64(ngrams[bucket, slot])
+        entry = int64(ngrams[bucket, slot])
         level |= entry if entry >> _LEVEL_BITS == check else 0
     return _LEVEL_COUNTS[level & ((1 << _LEVEL_BITS) - 1)]
 

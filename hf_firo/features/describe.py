@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hf_firo._jit import helper, kernel
+from hf_firo._jit import helper, int64, kernel
 from hf_firo.clusters.edit_costs import STEPS_PER_NAT
 from hf_firo.clusters.ranking import DISTANCE, HUMAN_COST, MARKS, NONE, UNIFORM_COST
 from hf_firo.clusters.vocabulary import IN_WORD_LIST
@@ -145,10 +145,10 @@ def describe(
     )
     for doubt in range(len(doubts.spans)):
         token, last_token, row = doubts.spans[doubt, 0], doubts.spans[doubt, 1], out.word_features[doubt]
-        left, far_left = _describe_side(tokens, guesses, foreignness, counts, token, np.int64(-1), row[:11])
-        right, far_right = _describe_side(tokens, guesses, foreignness, counts, last_token, np.int64(1), row[11:22])
-        row[10] = _is_glue(points, characters, np.int64(tokens.starts[token] - 1))
-        row[21] = _is_glue(points, characters, np.int64(tokens.ends[last_token]))
+        left, far_left = _describe_side(tokens, guesses, foreignness, counts, token, int64(-1), row[:11])
+        right, far_right = _describe_side(tokens, guesses, foreignness, counts, last_token, int64(1), row[11:22])
+        row[10] = _is_glue(points, characters, int64(tokens.starts[token] - 1))
+        row[21] = _is_glue(points, characters, int64(tokens.ends[last_token]))
         length, case = tokens.ends[last_token] - tokens.starts[token], telling_case(tokens, token)
         row[22 + case] = 1
         row[27], row[28], row[29] = min(length, 20) / 6 - 1, 3 / length, last_token != token
@@ -166,7 +166,7 @@ def describe(
 
         kept_estimate = kept_fit = 0.0
         for candidate in range(starts[doubt], starts[doubt + 1]):
-            first, second = np.int64(words[candidate, 0]), np.int64(words[candidate, 1])
+            first, second = int64(words[candidate, 0]), int64(words[candidate, 1])
             features, slot = out.candidate_features[candidate], candidate - starts[doubt]
             bigram_fit, trigram_fit = _describe_fit(
                 counts, far_left, left, first, second, right, far_right, features[20:]
@@ -178,7 +178,7 @@ def describe(
                 kept_estimate, kept_fit = prior + fit, fit
                 features[2] = 1
             else:
-                chance = slip(details, np.int64(candidate), channel)
+                chance = slip(details, int64(candidate), channel)
                 features[0], features[1] = (prior + fit + chance - kept_estimate) / ESTIMATE_SCALE, (fit - kept_fit) / 5
                 features[3], features[4] = chance / 5 + 1, details[candidate, HUMAN_COST] / (5 * STEPS_PER_NAT) - 1
                 features[5] = details[candidate, UNIFORM_COST] / (10 * STEPS_PER_NAT) - 1

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hf_firo._jit import helper, kernel
+from hf_firo._jit import helper, int64, kernel
 from hf_firo.clusters.edit_costs import NO_RULE, STEPS_PER_NAT
 from hf_firo.clusters.ranking import DISTANCE, HUMAN_COST, LISTED, MARKS, NONE, UNIFORM_COST, Clusters
 from hf_firo.clusters.vocabulary import OFFENSIVE, OWN, WRITABLE
@@ -58,7 +58,7 @@ def slip(details: np.ndarray, row: int, channel: Channel) -> float:
 def telling_case(tokens: Tokens, token: int) -> int:
     """A token's case, or SYMBOL where a capital may only mark the start of a sentence."""
     case = tokens.cases[token]
-    return SYMBOL if case == TITLE and tokens.cases[token - 1] == SYMBOL else int(case)
+    return SYMBOL if case == TITLE and tokens.cases[token - 1] == SYMBOL else int64(case)
 
 
 @helper
@@ -86,10 +86,10 @@ def guess(tokens: Tokens, sources: Sources, counts: Counts, flags: np.ndarray, c
     """The likeliest id of each token out of context. It is what the token's neighbours see."""
     guesses = np.empty(len(tokens.ids), dtype=np.int64)
     for token in range(len(guesses)):
-        word, place = np.int64(tokens.ids[token]), sources.places[token]
+        word, place = int64(tokens.ids[token]), sources.places[token]
         guesses[token] = word
         if place != NONE:
-            guesses[token] = _guess(tokens, token, sources.unknown, np.int64(place), sources, counts, channel)
+            guesses[token] = _guess(tokens, token, sources.unknown, int64(place), sources, counts, channel)
         elif tokens.kinds[token] == PLAIN and not flags[word] & OWN:
             guesses[token] = _guess(tokens, token, sources.known, word, sources, counts, channel)
     return guesses
@@ -99,20 +99,20 @@ def guess(tokens: Tokens, sources: Sources, counts: Counts, flags: np.ndarray, c
 def _guess(
     tokens: Tokens, token: int, clusters: Clusters, cluster: int, sources: Sources, counts: Counts, channel: Channel
 ) -> int:
-    word, row = np.int64(tokens.ids[token]), np.int64(clusters.starts[cluster])
+    word, row = int64(tokens.ids[token]), int64(clusters.starts[cluster])
     if row == clusters.starts[cluster + 1]:
-        return int(word)
-    first, second = np.int64(clusters.words[row, 0]), np.int64(clusters.words[row, 1])
+        return int64(word)
+    first, second = int64(clusters.words[row, 0]), int64(clusters.words[row, 1])
     lead = channel.log_odds + slip(clusters.details, row, channel)
     if word == UNKNOWN:
         if clusters.details[row, MARKS] & LISTED:
-            return int(first)
+            return int64(first)
         lead -= sources.unknown_features[cluster, LOG_LIKELIHOOD]
     elif lead + counts.words[first, LOG_PRIOR] - counts.words[word, LOG_PRIOR] < -2:
-        return int(word)
+        return int64(word)
     case = telling_case(tokens, token)
-    lead += likelihood(counts.words, first, second, case) - likelihood(counts.words, word, np.int64(NONE), case)
-    return int(first if lead > 0 else word)
+    lead += likelihood(counts.words, first, second, case) - likelihood(counts.words, word, int64(NONE), case)
+    return int64(first if lead > 0 else word)
 
 
 @helper
@@ -145,11 +145,11 @@ def _add_rivals(
     row: int,
 ) -> int:
     """Copy the rivals of a known word to `out`. Returns the row after them, or `row` if the word is beyond doubt."""
-    none, end, best, bar = np.int64(NONE), row, -np.inf, np.inf
+    none, end, best, bar = int64(NONE), row, -np.inf, np.inf
     for member in range(known.starts[word], known.starts[word + 1]):
         if bar == np.inf:
             bar = likelihood(counts.words, word, none, case) + _fit(counts, left, word, none, right) - channel.log_odds
-        first, second = np.int64(known.words[member, 0]), np.int64(known.words[member, 1])
+        first, second = int64(known.words[member, 0]), int64(known.words[member, 1])
         lead = slip(known.details, member, channel) - bar
         if lead + counts.words[first, LOG_PRIOR] + _BEST_FIT < _DOUBT:
             continue
@@ -168,7 +168,7 @@ def _joined(tokens: Tokens, token: int, points: np.ndarray, characters: np.ndarr
     if tokens.cases[after] != (UPPER if tokens.cases[token] == UPPER else LOWER):
         return MISSING
     return look_up(
-        table, hash_span(tokens.hashes[token], points, characters, np.int64(gap + 1), np.int64(tokens.ends[after]))
+        table, hash_span(tokens.hashes[token], points, characters, int64(gap + 1), int64(tokens.ends[after]))
     )
 
 
@@ -188,26 +188,26 @@ def find_doubts(
     """The tokens that may be wrong, each with its candidates. `exhaustive` takes whole clusters, and joins none."""
     size = 0
     for token in range(len(guesses)):
-        word, place = np.int64(tokens.ids[token]), sources.places[token]
+        word, place = int64(tokens.ids[token]), sources.places[token]
         if place != NONE:
             size += 3 + sources.unknown.starts[place + 1] - sources.unknown.starts[place]
         elif tokens.kinds[token] == PLAIN and not flags[word] & OWN:
             size += 3 + sources.known.starts[word + 1] - sources.known.starts[word]
     spans = np.empty((2 * len(guesses), 2), dtype=np.int64)
     out = Clusters(np.zeros(len(spans) + 1, np.int32), np.empty((size, 2), np.int32), np.empty((size, 4), np.int8))
-    count, none, free = 0, np.int64(NONE), np.int64(0)
+    count, none, free = 0, int64(NONE), int64(0)
     for token in range(len(guesses)):
-        word, place = np.int64(tokens.ids[token]), sources.places[token]
+        word, place = int64(tokens.ids[token]), sources.places[token]
         if place == NONE and (tokens.kinds[token] != PLAIN or flags[word] & OWN):
             continue
         left, case = guesses[token - 1], telling_case(tokens, token)
-        row = end = _write(out, np.int64(out.starts[count]), word, none, free)
+        row = end = _write(out, int64(out.starts[count]), word, none, free)
         if place != NONE:
             for member in range(sources.unknown.starts[place], sources.unknown.starts[place + 1]):
-                end = _copy(sources.unknown, np.int64(member), out, end)
+                end = _copy(sources.unknown, int64(member), out, end)
         elif exhaustive:
             for member in range(sources.known.starts[word], sources.known.starts[word + 1]):
-                end = _copy(sources.known, np.int64(member), out, end)
+                end = _copy(sources.known, int64(member), out, end)
         else:
             end = _add_rivals(sources.known, word, case, left, guesses[token + 1], counts, channel, out, row)
         if end > row:
@@ -217,7 +217,7 @@ def find_doubts(
         whole = (
             MISSING if exhaustive or tokens.kinds[token] != PLAIN else _joined(tokens, token, points, characters, table)
         )
-        after = np.int64(tokens.ids[token + 1])
+        after = int64(tokens.ids[token + 1])
         if whole == MISSING or flags[whole] & (WRITABLE | OFFENSIVE) != WRITABLE or flags[after] & OWN:
             continue
         right = guesses[token + 2]
@@ -225,8 +225,8 @@ def find_doubts(
         lead += likelihood(counts.words, whole, none, case) + _fit(counts, left, whole, none, right)
         lead -= likelihood(counts.words, word, after, case) + _fit(counts, left, word, after, right)
         if lead > _DOUBT or UNKNOWN in (word, after):
-            row = _write(out, np.int64(out.starts[count]), word, after, free)
-            out.starts[count + 1] = _write(out, row, whole, none, np.int64(_JOIN_COST))
+            row = _write(out, int64(out.starts[count]), word, after, free)
+            out.starts[count + 1] = _write(out, row, whole, none, int64(_JOIN_COST))
             spans[count, 0], spans[count, 1] = token, token + 1
             count += 1
     used = out.starts[count]

@@ -1,4 +1,4 @@
-"""See through look-alike characters, invisible characters and digits that stand for letters."""
+"""See through look-alike characters, invisible characters, stretched letters and digits that stand for letters."""
 
 import re
 import unicodedata
@@ -8,6 +8,7 @@ import numpy as np
 
 from hf_firo.text.characters import APOSTROPHE, DIGIT, INVISIBLE, NATIVE
 
+STRETCH = re.compile(r"(.)\1\1+")
 _DIGIT_READINGS = [str.maketrans("01345789", f"o{one}eastbg") for one in "il"]
 # Digits at a word's edge are a number, a unit or a version, unless the word has digits inside as well.
 _INNER_DIGITS = re.compile(r"[^\W\d][0-9]{1,2}[^\W\d]")

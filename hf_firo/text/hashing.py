@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hf_firo._jit import helper, kernel
+from hf_firo._jit import helper, int64, kernel
 
 # FNV-1a: a hash can be continued, so two tokens can be looked up as one word.
 SEED = np.uint64(0xCBF29CE484222325)
@@ -26,8 +26,8 @@ def scramble(state: np.uint64) -> np.uint64:
 @helper
 def _slot(table: np.ndarray, key: np.uint64) -> int:
     last = len(table) - 1
-    slot = int(np.int64(scramble(key) >> np.uint64(1))) & last
-    while table[slot, 1] != MISSING and table[slot, 0] != np.int64(key):
+    slot = int64(scramble(key) >> np.uint64(1)) & last
+    while table[slot, 1] != MISSING and table[slot, 0] != int64(key):
         slot = (slot + 1) & last
     return slot
 
@@ -41,7 +41,7 @@ def look_up(table: np.ndarray, key: np.uint64) -> int:
 def _insert(table: np.ndarray, keys: np.ndarray, ids: np.ndarray) -> None:
     for i in range(len(keys)):
         slot = _slot(table, keys[i])
-        table[slot, 0], table[slot, 1] = np.int64(keys[i]), ids[i]
+        table[slot, 0], table[slot, 1] = int64(keys[i]), ids[i]
 
 
 def hash_table(keys: np.ndarray, ids: np.ndarray) -> np.ndarray:

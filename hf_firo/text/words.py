@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hf_firo._jit import helper, kernel
+from hf_firo._jit import helper, int64, kernel
 from hf_firo.text.characters import (
     APOSTROPHE,
     CAPITAL,
@@ -116,8 +116,8 @@ def _put(tokens: Tokens, at: int, start: int, end: int, word: int, case: int, ki
 
 @kernel
 def _scan(points: np.ndarray, protected: np.ndarray, characters: np.ndarray, table: np.ndarray, tokens: Tokens) -> int:
-    start = last_end = count = np.int64(0)
-    boundary, symbol, fixed = np.int64(BOUNDARY), np.int64(SYMBOL), np.int64(FIXED)
+    start = last_end = count = int64(0)
+    boundary, symbol, fixed = int64(BOUNDARY), int64(SYMBOL), int64(FIXED)
     count = _put(tokens, count, start, start, boundary, symbol, fixed, SEED)
     while start < len(points):
         entry = characters[points[start]]
@@ -162,7 +162,7 @@ def _scan(points: np.ndarray, protected: np.ndarray, characters: np.ndarray, tab
         elif continues:
             tokens.ends[before] = end
         elif hidden:
-            count = _put(tokens, count, start, end, np.int64(PROTECTED), symbol, fixed, key)
+            count = _put(tokens, count, start, end, int64(PROTECTED), symbol, fixed, key)
         elif joined != MISSING:
             tokens.ends[before], tokens.ids[before], tokens.kinds[before] = end, joined, FIXED
         else:

@@ -11,7 +11,7 @@ from hf_firo.clusters.vocabulary import IN_WORD_LIST, Vocabulary
 from hf_firo.features.counts import LOG_COUNT, Counts
 from hf_firo.features.lexicon import Lexicon, counts_of, named_arrays
 from hf_firo.text.words import SPECIAL_TOKENS
-from hf_firo.tokenization_firo import FiroTokenizer
+from hf_firo.tokenization_firo import FILE_NAMES
 from hf_firo.training.counting import CorpusCounter, TokenStream, token_stream
 from hf_firo.training.recipe import Recipe
 from hf_firo.training.sources import Lists
@@ -22,8 +22,8 @@ from hf_firo.training.word_selection import COMMON_FREQUENCY, choose_vocabulary
 _RARE_COUNT, _HIDDEN_SHARE = 8, 0.4
 
 
-def lexicon_files(folder: Path) -> list[Path]:
-    return [folder / name for name in FiroTokenizer.vocab_files_names.values()]
+def lexicon_files(folder: Path) -> tuple[Path, Path]:
+    return folder / FILE_NAMES["vocab_file"], folder / FILE_NAMES["tables_file"]
 
 
 def _known_ids(vocabulary: Vocabulary, counts: Counts, outside: np.ndarray, recipe: Recipe, fold: int) -> np.ndarray:

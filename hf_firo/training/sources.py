@@ -3,12 +3,14 @@
 import bz2
 import glob
 import gzip
+import logging
 import lzma
 import math
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from pathlib import Path
 from typing import IO
 
@@ -16,6 +18,9 @@ from hf_firo._extras import import_extra
 from hf_firo.text.characters import fold
 from hf_firo.training.recipe import FROM_WORDFREQ, Recipe
 
+RowTest = Callable[[list[str]], bool]
+
+_logger = logging.getLogger(__name__)
 _OPENERS: dict[str, Callable[..., IO[str]]] = {".xz": lzma.open, ".gz": gzip.open, ".bz2": bz2.open}
 _SEPARATOR = re.compile(r"\t|->|[,;]")
 _MAX_LINE = 4000
@@ -62,22 +67,31 @@ def read_corpus(recipe: Recipe) -> list[str]:
     ]
 
 
-def _rows(path: Path, encoding: str) -> Iterator[tuple[int, list[str]]]:
-    """Fields are parted by tabs, commas, semicolons or `->`, and else by blanks. `#` starts a comment line."""
-    for number, line in _lines(path, encoding):
-        cells = _SEPARATOR.split(line) if _SEPARATOR.search(line) else line.split()
-        if not line.startswith("#") and (row := [text for cell in cells if (text := cell.strip().strip('"'))]):
-            yield number, row
+def _rows(path: Path, encoding: str) -> list[tuple[int, list[str]]]:
+    """Fields are parted by tabs, commas, semicolons or `->`, or by blanks if most lines have none of these."""
+    lines = [(number, line) for number, line in _lines(path, encoding) if not line.startswith("#")]
+    is_separated = 2 * sum(bool(_SEPARATOR.search(line)) for _, line in lines) >= len(lines)
+    cells = ((number, _SEPARATOR.split(line) if is_separated else line.split()) for number, line in lines)
+    rows = ((number, [text for cell in row if (text := cell.strip().strip('"'))]) for number, row in cells)
+    return [(number, row) for number, row in rows if row]
 
 
-def _checked_rows(path: Path, encoding: str, expected: str, fits: Callable[[list[str]], bool]) -> Iterator[list[str]]:
-    """The rows of a table. Those that do not fit are an error, but for a title and a header before the first."""
-    rows = list(_rows(path, encoding))
-    start = next((place for place, (_, row) in enumerate(rows[:3]) if fits(row)), 0)
+def _checked_rows(
+    path: Path, encoding: str, expected: str, fits: RowTest, is_typical: RowTest | None = None
+) -> Iterator[list[str]]:
+    """The rows of a table. Those that do not fit are an error, but for a title and a header before a typical one."""
+    rows = _rows(path, encoding)
+    start = next((place for place, (_, row) in enumerate(rows[:3]) if fits(row) and (is_typical or fits)(row)), 0)
+    for number, row in rows[:start]:
+        _logger.warning("Taking line %d of %s for a heading: %s", number, path, row)
     for number, row in rows[start:]:
         if not fits(row):
             raise ValueError(f"Expected {expected} on line {number} of {path}, got {row}. Mend or remove the line.")
         yield row
+
+
+def _look_alike(row: list[str]) -> bool:
+    return SequenceMatcher(None, fold(row[0]), fold(row[1])).ratio() >= 0.5
 
 
 def _is_count(text: str) -> bool:
@@ -133,7 +147,7 @@ def read_lists(recipe: Recipe) -> Lists:
         for word, share in _frequencies(source, recipe.encoding, "best").items():
             frequencies[word] += share / len(recipe.word_frequencies)
     tables = (
-        _checked_rows(path, recipe.encoding, "a misspelling and its correction", lambda row: len(row) > 1)
+        _checked_rows(path, recipe.encoding, "a misspelling and its correction", lambda row: len(row) > 1, _look_alike)
         for path in files(recipe.misspellings)
     )
     return Lists(

@@ -107,7 +107,11 @@ def _known_clusters(lexicon: Lexicon) -> Clusters:
 
 def build_lexicon(vocabulary: Vocabulary, counts: Counts, lists: Lists, recipe: Recipe) -> Lexicon:
     rules, known = learn_noise(vocabulary, counts.words[:, LOG_PRIOR].astype(np.float32), lists, recipe)
-    settings = {"alphabet": vocabulary.alphabet, "lookalikes": vocabulary.lookalikes, **find_affixes(vocabulary)}
+    settings: dict[str, object] = {
+        "alphabet": vocabulary.alphabet,
+        "lookalikes": vocabulary.lookalikes,
+        **find_affixes(vocabulary),
+    }
     settings |= {"sounds": recipe.sounds, "clusters": recipe.clusters}
     arrays = {"flags": vocabulary.flags} | named_arrays(
         counts=counts,

@@ -12,6 +12,7 @@ from hf_firo.clusters.index import MAX_WORDS
 from hf_firo.clusters.spelling import MAX_ALPHABET, MAX_LETTERS
 from hf_firo.clusters.vocabulary import IN_WORD_LIST, OFFENSIVE, REGIONAL, WRITABLE, Vocabulary
 from hf_firo.text.characters import FOLDED, LETTER, character_table, code_points, fold
+from hf_firo.text.disguises import STRETCH
 from hf_firo.text.hashing import hash_table
 from hf_firo.text.words import SPECIAL_TOKENS, UNKNOWN
 from hf_firo.training.corpus import scan_lines
@@ -124,7 +125,12 @@ def choose_vocabulary(lines: Sequence[str], lists: Lists, recipe: Recipe) -> Voc
     seen = {word for word, count in counts.items() if count >= recipe.min_count and not re.search(r"\d", word)}
     words = (seen | common | set(filter(is_plain, listed | lists.offensive))) - (wrong - lists.offensive)
     words = {word for word in words if len(word) <= MAX_LETTERS and word.isprintable()}
-    words = {word for word in words if not has_clitic(word) or counts[word] >= frequent}
+    stretched = {
+        word
+        for word in words - listed
+        if {STRETCH.sub(run, word) for run in (r"\1", r"\1\1")} & listed and len(set(word)) > 1
+    }
+    words = {word for word in words - stretched if not has_clitic(word) or counts[word] >= frequent}
 
     def rarity(word: str) -> tuple[float, str]:
         return -counts[word] / total - lists.frequencies.get(word, 0) - 1e-8 * (word in listed), word
@@ -143,7 +149,7 @@ def choose_vocabulary(lines: Sequence[str], lists: Lists, recipe: Recipe) -> Voc
 
 def find_affixes(vocabulary: Vocabulary) -> Mapping[str, list[str]]:
     """The beginnings and endings that most often make one word of another."""
-    words = [vocabulary.words[word] for word in np.flatnonzero(vocabulary.flags & WRITABLE)]
+    words = [vocabulary.words[word] for word in np.flatnonzero(vocabulary.flags & WRITABLE).tolist()]
     stems = set(words)
     cuts = [(word, size) for word in words for size in range(1, min(_MAX_AFFIX, len(word) - _MIN_STEM) + 1)]
     prefixes = Counter(word[:size] for word, size in cuts if size > 1 and word[size:] in stems)
