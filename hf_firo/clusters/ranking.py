@@ -8,7 +8,7 @@ from hf_firo._jit import helper, int64, kernel
 from hf_firo.clusters.distance import edit_distance, set_pattern
 from hf_firo.clusters.edit_costs import FALLBACK_COST, NO_RULE, SCRATCH_SHAPE, STEPS_PER_NAT, EditCosts, edit_cost
 from hf_firo.clusters.spelling import APOSTROPHE_CODE, Spellings
-from hf_firo.clusters.vocabulary import OFFENSIVE, REGIONAL
+from hf_firo.clusters.vocabulary import OFFENSIVE, SETTLED
 
 # Columns of a member's details. The costs are negative log-probabilities of the slip: by a person, and by an
 # attacker whose edits are uniform.
@@ -71,7 +71,7 @@ def _is_allowed(flags: np.ndarray, written: int, meant: int, listed: bool) -> bo
     written_flags = flags[written] if written != NONE else 0
     if (flags[meant] | written_flags) & OFFENSIVE:
         return listed and bool(written_flags & flags[meant] & OFFENSIVE)
-    return written == NONE or (written != meant and not (flags[meant] | written_flags) & REGIONAL)
+    return written == NONE or (written != meant and not (flags[meant] | written_flags) & SETTLED)
 
 
 @kernel

@@ -14,7 +14,7 @@ from hf_firo.clusters.parts import find_parts
 from hf_firo.clusters.ranking import NONE, Clusters, Queries, rank
 from hf_firo.clusters.sounds import sound_keys, sound_rules
 from hf_firo.clusters.spelling import OTHER, Spellings, point_rows, spell
-from hf_firo.clusters.vocabulary import OWN, WRITABLE, Vocabulary
+from hf_firo.clusters.vocabulary import IN_WORD_LIST, OWN, WRITABLE, Vocabulary
 
 _CLUSTER_SIZE, _PROPOSALS, _MARGIN = 14, 28, 8.0
 # Proposals are ranked by their number of edits alone, so they need more slack.
@@ -127,7 +127,8 @@ class OutputSpace:
             size, margin = _CLUSTER_SIZE, _MARGIN
             near = self._near(self._index, queries)
             listed[:] = [self.misspellings.hashes.searchsorted(spellings.hashes, side) for side in ("left", "right")]
-            parts = find_parts(point_rows(words), spellings.lengths * (ids == NONE), self.vocabulary.table)
+            may_be_two = (ids == NONE) | (self.flags[ids] & IN_WORD_LIST == 0)
+            parts = find_parts(point_rows(words), spellings.lengths * may_be_two, self.vocabulary.table)
             # A single letter is a name or a variable as often as not.
             near[spellings.lengths == 1] = NONE
         if self._own_index is not None:

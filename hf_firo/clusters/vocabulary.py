@@ -10,8 +10,9 @@ from hf_firo.text.hashing import hash_table
 from hf_firo.text.words import SPECIAL_TOKENS
 
 # WRITABLE: may replace a word. IN_WORD_LIST: vouched for by a word list, not only by the corpus.
-# REGIONAL: one of several right spellings. OFFENSIVE: never the repair of an innocent word. OWN: a user's word.
-WRITABLE, IN_WORD_LIST, REGIONAL, OFFENSIVE, OWN = (1 << bit for bit in range(5))
+# SETTLED: never exchanged with another known word, as one of several right spellings or the tail of a contraction.
+# OFFENSIVE: never the repair of an innocent word. OWN: a user's word.
+WRITABLE, IN_WORD_LIST, SETTLED, OFFENSIVE, OWN = (1 << bit for bit in range(5))
 
 
 class Vocabulary:

@@ -10,20 +10,20 @@ import numpy as np
 from hf_firo.clusters.edit_costs import STEPS_PER_NAT
 from hf_firo.clusters.ranking import HUMAN_COST, LISTED, MARKS, NONE
 from hf_firo.features.analysis import tokenize
-from hf_firo.features.counts import LOG_PRIOR
+from hf_firo.features.counts import CAPITALISED, LOG_PRIOR
 from hf_firo.features.lexicon import Lexicon
 from hf_firo.noise.edits import random_edit
 from hf_firo.noise.known_slips import LISTED_SHARE, KnownSlips, draw, slip_weights
 from hf_firo.noise.rules import SpellingRules
 from hf_firo.text.casing import styled_like
 from hf_firo.text.characters import fold
-from hf_firo.text.words import LOWER, PLAIN, SYMBOL, TITLE, UNKNOWN, UPPER
+from hf_firo.text.words import LOWER, PLAIN, UNKNOWN, UPPER
 
 # Shares of a person's ordinary slips. The rest follow the learned rules.
-_KINDS = {"other_word": 0.10, "run_together": 0.02, "split": 0.025, "stretch": 0.008, "uniform": 0.06}
+_KINDS = {"other_word": 0.10, "run_together": 0.045, "split": 0.08, "stretch": 0.008, "uniform": 0.06}
 _MAX_RULES = 4
-# Writers take care over names and acronyms, and a wrong one is mostly past repair.
-_NAME_CARE, _UNKNOWN_CARE = 0.25, 0.3
+# Writers take care over names, and a wrong acronym or obscure name is mostly past repair.
+_NAME_CARE, _OBSCURE_CARE, _FAMILIAR_LOG_PRIOR = 0.4, 0.2, -11.5
 _ATTACK_WEIGHT, _SECOND_ATTACK_EDIT = 1.2, 0.08
 
 
@@ -43,15 +43,17 @@ class Corrupter:
     def corrupt(self, lines: Sequence[str], rate: float, attack: float, random: Random) -> tuple[str, list[Slip]]:
         """Get about the share `rate` of words wrong, and the share `attack` of those by uniform edits."""
         text, _, tokens = tokenize(self._lexicon, lines)
-        lengths, plain, inside = tokens.ends - tokens.starts, tokens.kinds == PLAIN, np.roll(tokens.cases, 1)
-        is_name = ((tokens.cases == TITLE) & (inside != SYMBOL)) | ((tokens.cases == UPPER) & (inside != UPPER))
-        care = np.where(is_name & (lengths > 3), _NAME_CARE, 1.0) * np.where(tokens.ids == UNKNOWN, _UNKNOWN_CARE, 1.0)
-        care[is_name & (tokens.cases == UPPER)] *= _NAME_CARE
-        ordinary = slip_weights(lengths, self._lexicon.counts.words[tokens.ids, LOG_PRIOR])
+        lengths, plain = tokens.ends - tokens.starts, tokens.kinds == PLAIN
+        log_priors, capitalised = self._lexicon.counts.words[tokens.ids][:, [LOG_PRIOR, CAPITALISED]].T
+        is_name = capitalised > 0.5
+        is_obscure = (tokens.ids == UNKNOWN) | (
+            is_name & ((log_priors < _FAMILIAR_LOG_PRIOR) | (tokens.cases == UPPER))
+        )
+        care = np.where(is_name, _NAME_CARE, 1.0) * np.where(is_obscure, _OBSCURE_CARE, 1.0)
         weights = (
             attack * _ATTACK_WEIGHT * np.select([lengths > 2, lengths == 2], [1.0, 0.3]),
-            (1 - attack) * care * ordinary,
-            (1 - attack) * care * self._extra_weights[tokens.ids],
+            (1 - attack) * care * slip_weights(lengths, log_priors),
+            (1 - attack) * self._extra_weights[tokens.ids],
         )
         bounds = np.cumsum(weights, axis=0) * plain * rate
         bounds /= np.maximum(bounds[-1] / 0.9, 1)
@@ -132,7 +134,7 @@ class Corrupter:
             are_words = all(
                 part in ids and statistics[ids[part], LOG_PRIOR] > (-12 if part[1:] else -5) for part in parts
             )
-            options[" ".join(parts)] = 6.0 if are_words else 0.08
+            options[" ".join(parts)] = 6.0 if are_words else 0.03
         return draw(options, random)
 
 

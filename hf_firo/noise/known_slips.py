@@ -12,7 +12,7 @@ from hf_firo.clusters.vocabulary import WRITABLE, Vocabulary
 # A rate is the share of a word's uses that are written in some wrong way, in text with this share of wrong words.
 REFERENCE_NOISE_RATE = 0.05
 # The share of a word's ordinary slips that are among its known misspellings, if it has any.
-LISTED_SHARE = 0.3
+LISTED_SHARE = 0.33
 _CONFUSION_RATE, _LISTED_WORD_RATE = 0.012, 0.003
 # A misspelling that is a word rarer than this is as good as no word to the writer.
 _OBSCURE_LOG_PRIOR = -15.0

@@ -33,11 +33,15 @@ def _restyled(line: str, random: Random) -> str:
         return line.upper()
     if draw < 0.03:
         return " ".join(word[:1].upper() + word[1:] for word in line.split(" "))
-    if draw < 0.09:
+    if draw < 0.06:
+        return " ".join(
+            random.choices([word, word.capitalize(), word.upper()], [16, 3, 1])[0] for word in line.split(" ")
+        )
+    if draw < 0.11:
         return line.lower()
-    if draw < 0.15:
+    if draw < 0.17:
         return _PUNCTUATION.sub("", line.lower())
-    return _PUNCTUATION.sub("", line) if draw < 0.2 else line
+    return _PUNCTUATION.sub("", line) if draw < 0.22 else line
 
 
 class LineSampler:

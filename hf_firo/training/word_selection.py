@@ -10,7 +10,7 @@ from confusable_homoglyphs import confusables
 
 from hf_firo.clusters.index import MAX_WORDS
 from hf_firo.clusters.spelling import MAX_ALPHABET, MAX_LETTERS
-from hf_firo.clusters.vocabulary import IN_WORD_LIST, OFFENSIVE, REGIONAL, WRITABLE, Vocabulary
+from hf_firo.clusters.vocabulary import IN_WORD_LIST, OFFENSIVE, SETTLED, WRITABLE, Vocabulary
 from hf_firo.text.characters import FOLDED, LETTER, character_table, code_points, fold
 from hf_firo.text.disguises import STRETCH
 from hf_firo.text.hashing import hash_table
@@ -132,15 +132,21 @@ def choose_vocabulary(lines: Sequence[str], lists: Lists, recipe: Recipe) -> Voc
     }
     words = {word for word in words - stretched if not has_clitic(word) or counts[word] >= frequent}
 
+    def is_vouched_for(word: str) -> bool:
+        return not listed or word in listed or word in common or counts[word] >= frequent
+
     def rarity(word: str) -> tuple[float, str]:
         return -counts[word] / total - lists.frequencies.get(word, 0) - 1e-8 * (word in listed), word
 
     size = min(recipe.max_vocabulary, MAX_WORDS // 2)
     chosen = [*SPECIAL_TOKENS, *sorted(clitics), *sorted(words, key=rarity)[:size]]
+    # The n't of pre-tokenised text is a piece of many words, not a word.
+    endings = Counter(word[word.index("'") - 1 :] for word in listed | seen if "'" in word[2:] and not has_clitic(word))
+    tails = {ending for ending, count in endings.items() if count >= _MIN_CLITIC_STEMS} - listed
     flags = [
-        WRITABLE * (is_plain(word) and (not listed or word in listed or word in common or counts[word] >= frequent))
+        WRITABLE * (is_plain(word) and word not in tails and is_vouched_for(word))
         | IN_WORD_LIST * (word in listed)
-        | REGIONAL * (word in lists.regional)
+        | SETTLED * (word in lists.regional or word in tails)
         | OFFENSIVE * (word.partition("'")[0] in lists.offensive)
         for word in chosen
     ]
