@@ -1,12 +1,13 @@
 """From the probabilities of candidates to corrections, and from corrections to text."""
 
 from collections.abc import Iterable
+from operator import itemgetter
 from typing import NotRequired, TypedDict
 
 import numpy as np
 
 from hf_firo.clusters.ranking import NONE
-from hf_firo.features.analysis import Analysis
+from hf_firo.features.analysis import Analysis, Unmasked
 from hf_firo.text.casing import styled_like
 
 
@@ -35,10 +36,12 @@ def candidate_text(analysis: Analysis, doubt: int, slot: int, original: str) -> 
     return styled_like(original, spelling(first) if second == NONE else f"{spelling(first)} {spelling(second)}")
 
 
-def accepted_doubts(analysis: Analysis, probabilities: np.ndarray, threshold: float) -> np.ndarray:
+def _accepted_doubts(analysis: Analysis, probabilities: np.ndarray, threshold: float) -> np.ndarray:
     """The doubts whose likeliest candidate is a change, and likely enough. No two of them share a token."""
     best = probabilities.max(1)
     accepted = np.flatnonzero((best > probabilities[:, 0]) & (best >= threshold))
+    if len(accepted) < 2:
+        return accepted
     firsts, lasts = analysis.spans[accepted].T
     joins = firsts != lasts
     if not joins.any():
@@ -50,38 +53,38 @@ def accepted_doubts(analysis: Analysis, probabilities: np.ndarray, threshold: fl
     return accepted[np.where(joins, wins[firsts], ~wins[firsts] & ~wins[firsts - 1])]
 
 
+def _correction(analysis: Analysis, doubt: int, scores: list[float], top_k: int) -> Correction:
+    first, last = analysis.spans[doubt].tolist()
+    start, end = analysis.tokens.starts.item(first), analysis.tokens.ends.item(last)
+    original = analysis.text[start:end]
+    slots = sorted(range(1, len(scores)), key=scores.__getitem__, reverse=True)[: top_k + 1]
+    best, *others = (
+        Alternative(replacement=candidate_text(analysis, doubt, slot, original), score=round(scores[slot], 4))
+        for slot in slots
+        if scores[slot] > 0
+    )
+    correction = Correction(start=start, end=end, original=original, **best)
+    if top_k:
+        correction["alternatives"] = others
+    return correction
+
+
+def _restoration(analysis: Analysis, disguise: Unmasked, top_k: int) -> Correction:
+    start, end = analysis.tokens.starts.item(disguise.token), analysis.tokens.ends.item(disguise.token)
+    replacement = styled_like(disguise.plain, analysis.lexicon.spelling(disguise.word))
+    correction = Correction(start=start, end=end, original=analysis.text[start:end], replacement=replacement, score=1.0)
+    if top_k:
+        correction["alternatives"] = []
+    return correction
+
+
 def find_corrections(analysis: Analysis, probabilities: np.ndarray, threshold: float, top_k: int) -> list[Correction]:
     """In order, with offsets into `analysis.text`. `probabilities` is [doubts, slots]."""
-    text, tokens = analysis.text, analysis.tokens
-    doubts = accepted_doubts(analysis, probabilities, threshold)
-    chosen, spans = probabilities[doubts], analysis.spans[doubts]
-    ranks = np.argsort(-chosen[:, 1:], axis=1, kind="stable")[:, : top_k + 1] + 1
-    scores = np.take_along_axis(chosen, ranks, axis=1).astype(np.float64).round(4)
-    columns = (doubts, tokens.starts[spans[:, 0]], tokens.ends[spans[:, 1]], ranks, scores)
-    corrections: list[Correction] = []
-    for doubt, start, end, slots, slot_scores in zip(*(column.tolist() for column in columns), strict=True):
-        original = text[start:end]
-        replacement = candidate_text(analysis, doubt, slots[0], original)
-        corrections.append(
-            Correction(start=start, end=end, original=original, replacement=replacement, score=slot_scores[0])
-        )
-        if top_k:
-            corrections[-1]["alternatives"] = [
-                Alternative(replacement=candidate_text(analysis, doubt, slot, original), score=score)
-                for slot, score in zip(slots[1:], slot_scores[1:], strict=True)
-                if score > 0
-            ]
-    for token, word, plain in analysis.unmasked:
-        start, end = int(tokens.starts[token]), int(tokens.ends[token])
-        replacement = styled_like(plain, analysis.lexicon.spelling(word))
-        corrections.append(
-            Correction(start=start, end=end, original=text[start:end], replacement=replacement, score=1.0)
-        )
-        if top_k:
-            corrections[-1]["alternatives"] = []
-    if analysis.unmasked:
-        corrections.sort(key=lambda correction: correction["start"])
-    return corrections
+    doubts = _accepted_doubts(analysis, probabilities, threshold)
+    rows = zip(doubts.tolist(), probabilities[doubts].tolist(), strict=True)
+    corrections = [_correction(analysis, doubt, scores, top_k) for doubt, scores in rows]
+    corrections += [_restoration(analysis, disguise, top_k) for disguise in analysis.unmasked]
+    return sorted(corrections, key=itemgetter("start"))
 
 
 def shift(correction: Correction, by: int) -> Correction:

@@ -13,9 +13,11 @@ import numpy as np
 import torch
 from transformers import AutoModelForMaskedLM, AutoTokenizer, Pipeline, PreTrainedModel, PreTrainedTokenizerBase
 
+from hf_firo.clusters.ranking import NONE
 from hf_firo.corrections import Correction, apply_corrections, candidate_text, find_corrections
 from hf_firo.features.analysis import Analysis
-from hf_firo.text.words import BOUNDARY
+from hf_firo.features.counts import LOG_PRIOR
+from hf_firo.text.words import BOUNDARY, UNKNOWN
 
 # A word is doubtful, and a candidate worth asking about, from this probability of a second choice.
 _MIN_PROBABILITY = 0.004
@@ -26,8 +28,10 @@ _BATCH_SIZE = 48
 _SUGGESTION = "distilbert/distilbert-base-uncased"
 # A fast tokenizer, and a model with a hook on it, serve one thread at a time.
 _MODEL_LOCK = threading.Lock()
-# Weights of the language model's log-probability, and of the denoiser's logit.
-_LANGUAGE_WEIGHT, _OWN_WEIGHT = 0.5, 0.8
+# The denoiser's logit already holds a word's frequency, so some of it is taken out of the language model's answer.
+_LANGUAGE_WEIGHT, _PRIOR_WEIGHT, _PIECE_BONUS = 0.3, 0.1, 1.0
+_UNKNOWN_LANGUAGE_WEIGHT, _MAX_LEAD = 0.1, 25.0
+_KEEP_KNOWN, _KEEP_UNKNOWN = 0.5, 1.5
 
 
 class _Question(NamedTuple):
@@ -57,7 +61,8 @@ class Rescorer:
             return logits
         with _MODEL_LOCK:
             answers = self._answers(questions, device)
-        return torch.from_numpy(_combine(analysis, own, doubts, slots, answers))
+        sizes = np.array([len(question.pieces) for question in questions])
+        return torch.from_numpy(_combine(analysis, own, doubts, slots, answers, sizes))
 
     def _questions(
         self, analysis: Analysis, probabilities: np.ndarray
@@ -145,9 +150,29 @@ class _Context:
 
 
 def _combine(
-    analysis: Analysis, own: np.ndarray, doubts: np.ndarray, slots: np.ndarray, answers: np.ndarray
+    analysis: Analysis, own: np.ndarray, doubts: np.ndarray, slots: np.ndarray, answers: np.ndarray, sizes: np.ndarray
 ) -> np.ndarray:
+    """Share out anew the probability that the candidates asked about have between them."""
+    starts, words, _ = analysis.candidates
+    asked_words = words[starts[doubts] + slots]
+    priors = (analysis.lexicon.counts.words[asked_words, LOG_PRIOR] * (asked_words != NONE)).sum(1)
+    asked, (language, evidence) = np.zeros(own.shape, dtype=np.bool_), np.zeros((2, *own.shape))
+    asked[doubts, slots], language[doubts, slots] = True, answers
+    evidence[doubts, slots] = _LANGUAGE_WEIGHT * answers - _PRIOR_WEIGHT * priors + _PIECE_BONUS * (sizes - 1)
+    evidence[:, 0] += _KEEP_KNOWN
+
+    # To a language model a rare name is as odd as a typo, so it has little say on whether an unknown word stays.
+    chances = np.exp(own) * asked
+    rivals = chances[:, 1:] / np.maximum(chances[:, 1:].sum(1, keepdims=True), _MIN_PROBABILITY)
+    lead = np.clip(language[:, 0] - (rivals * language[:, 1:]).sum(1), -_MAX_LEAD, _MAX_LEAD)
+    on_a_par = (rivals * evidence[:, 1:]).sum(1) + _UNKNOWN_LANGUAGE_WEIGHT * lead + _KEEP_UNKNOWN
+    evidence[:, 0] = np.where((words[starts[:-1]] == UNKNOWN).any(1), on_a_par, evidence[:, 0])
+
+    rows = np.unique(doubts)
+    combined = np.where(asked, own + evidence, -np.inf)[rows]
+    combined += np.log(chances[rows].sum(1, keepdims=True)) - np.logaddexp.reduce(combined, axis=1, keepdims=True)
     logits = own.copy()
+    logits[rows] = np.where(asked[rows], combined, own[rows])
     return logits
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from transformers import PreTrainedTokenizer
 
+from hf_firo.calibration import calibrate
 from hf_firo.configuration_firo import FORMAT_VERSION, check_format_version
 from hf_firo.features.analysis import Analysis, analyse, noise_channel, tokenize
 from hf_firo.features.lexicon import Lexicon
@@ -95,4 +96,8 @@ class FiroTokenizer(PreTrainedTokenizer):
     ) -> Analysis:
         """Find the doubtful words of `texts`. The result's `inputs` are the model's, as NumPy arrays."""
         lexicon = _personalised(self._lexicon, (*self.user_words, *vocabulary))
-        return analyse(lexicon, texts, noise_channel(noise_rate), protect=protect, ignored=ignored, letters=letters)
+        channel = noise_channel(noise_rate)
+        analysis = analyse(lexicon, texts, channel, protect=protect, ignored=ignored, letters=letters)
+        if len(analysis.spans):
+            calibrate(analysis, 1 - channel.attack)
+        return analysis

@@ -13,7 +13,7 @@ LEFT_ALONE = {
     "jargon": "The linter flags unhashable keys, and the tokenizer is reinitialized.",
     "medicine": "She was switched from warfarin to rivaroxaban last year.",
     "numbers": "Give 75ml on the 21st at 6pm, then 0.5g every 4hrs.",
-    "versions": "Use v3.11.7 or 2.0b1 with sha256, i18n and mp3 on arm64.",
+    "versions": "Use v3.11.7 or 2.0b1 with sha256, i18n, l10n and mp3 on arm64.",
     "addresses": "Mail hlep@exmaple.com or open www.exmaple.org/teh?adress=1 today.",
     "handles": "Ask @definately_me about #freindship soon.",
     "paths": r"Open C:\Usres\tset, ~/.confg and docs/chaptr.md now.",

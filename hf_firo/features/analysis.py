@@ -11,11 +11,11 @@ import numpy as np
 from hf_firo.clusters.parts import find_parts
 from hf_firo.clusters.ranking import NONE, Clusters
 from hf_firo.clusters.spelling import MAX_LETTERS, point_rows, spell
-from hf_firo.clusters.vocabulary import OWN, WRITABLE
+from hf_firo.clusters.vocabulary import OFFENSIVE, OWN, WRITABLE
 from hf_firo.features.describe import describe, describe_tokens
 from hf_firo.features.doubts import Channel, Sources, find_doubts, guess
 from hf_firo.features.lexicon import Lexicon
-from hf_firo.features.unknown_words import describe_unknown, fingerprint
+from hf_firo.features.unknown_words import TRIGRAMS_PER_WORD, UNKNOWN_FEATURES, describe_unknown, fingerprint
 from hf_firo.text.characters import code_points, fold
 from hf_firo.text.disguises import STRETCH, digit_readings, unmask
 from hf_firo.text.protection import protected_characters
@@ -23,8 +23,7 @@ from hf_firo.text.words import FIXED, MIXED, NUMBER, ODD, PLAIN, UNKNOWN, Tokens
 
 # People get few words wrong. Between these rates the noise is taken to be more and more an attacker's.
 _HUMAN_RATE, _ATTACK_RATE, _MAX_ATTACK_SHARE = 0.1, 0.3, 0.85
-# Added to the logit of a user's own word, which the corpus cannot speak for.
-_OWN_WORD_BONUS = 2.0
+_OBSCURE_LOG_PRIOR = -16.0
 _LONE_INNER_DIGIT, _LONG_WORD = re.compile(r"\D+\d\D+"), 9
 
 
@@ -79,7 +78,12 @@ def _read_odd_word(lexicon: Lexicon, token: int, word: str, protect: bool) -> Un
     has_digits = not vocabulary.is_native(folded)
     readings = digit_readings(folded) if has_digits else [folded]
     ids = [lexicon.own_ids.get(reading) or vocabulary.ids.get(reading) for reading in readings]
-    if found := [word_id for word_id in ids if word_id and lexicon.space.flags[word_id] & (WRITABLE | OWN)]:
+    flags, priors = lexicon.space.flags, lexicon.space.log_priors
+    found = [word_id for word_id in ids if word_id and flags[word_id] & (WRITABLE | OWN)]
+    if has_digits:
+        # Codes and model numbers spell obscure words by chance.
+        found = [word_id for word_id in found if priors[word_id] > _OBSCURE_LOG_PRIOR or flags[word_id] & OFFENSIVE]
+    if found:
         return Unmasked(token, min(found), plain)
     if not has_digits:
         return folded
@@ -112,7 +116,10 @@ def _unknown_words(
 
 def _look_into(lexicon: Lexicon, written: list[str]) -> tuple[Clusters, np.ndarray, np.ndarray]:
     """The clusters, features and letter trigrams of unknown words."""
-    words = STRETCH.sub(r"\1\1", "\n".join(written)).split("\n") if written else []
+    if not written:
+        clusters = Clusters(np.zeros(1, np.int32), np.empty((0, 2), np.int32), np.empty((0, 4), np.int8))
+        return clusters, np.empty((0, UNKNOWN_FEATURES), np.float32), np.empty((0, TRIGRAMS_PER_WORD), np.int64)
+    words = STRETCH.sub(r"\1\1", "\n".join(written)).split("\n")
     stretched = np.array([len(word) < len(long) for word, long in zip(words, written, strict=True)], dtype=np.bool_)
     clusters = lexicon.space.clusters(words, np.full(len(words), NONE, dtype=np.int32), stretched)
     spellings, points = spell(words, lexicon.vocabulary.letter_codes), point_rows(words)
@@ -148,7 +155,6 @@ def analyse(
     )
     bias = (description.candidate_places[:, 1] > 0) * np.float32(channel.log_odds)
     if lexicon.own_spellings:
-        bias[flags[description.candidate_ids[:, 0]] & OWN != 0] += _OWN_WORD_BONUS
         for ids in (guesses, description.candidate_ids):
             ids[ids >= len(lexicon.vocabulary)] = UNKNOWN
     inputs = {"input_ids": guesses, "token_shapes": shapes, "line_ids": lines, "spans": doubts.spans}

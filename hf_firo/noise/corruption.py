@@ -46,9 +46,8 @@ class Corrupter:
         lengths, plain = tokens.ends - tokens.starts, tokens.kinds == PLAIN
         log_priors, capitalised = self._lexicon.counts.words[tokens.ids][:, [LOG_PRIOR, CAPITALISED]].T
         is_name = capitalised > 0.5
-        is_obscure = (tokens.ids == UNKNOWN) | (
-            is_name & ((log_priors < _FAMILIAR_LOG_PRIOR) | (tokens.cases == UPPER))
-        )
+        is_obscure = is_name & ((log_priors < _FAMILIAR_LOG_PRIOR) | (tokens.cases == UPPER))
+        is_obscure |= tokens.ids == UNKNOWN
         care = np.where(is_name, _NAME_CARE, 1.0) * np.where(is_obscure, _OBSCURE_CARE, 1.0)
         weights = (
             attack * _ATTACK_WEIGHT * np.select([lengths > 2, lengths == 2], [1.0, 0.3]),

@@ -13,6 +13,8 @@ _DIGIT_READINGS = [str.maketrans("01345789", f"o{one}eastbg") for one in "il"]
 # Digits at a word's edge are a number, a unit or a version, unless the word has digits inside as well.
 _INNER_DIGITS = re.compile(r"[^\W\d][0-9]{1,2}[^\W\d]")
 _MIN_LENGTH_WITH_DIGITS = 4
+# A count of left-out letters, as in l10n.
+_NUMERONYM = re.compile(r"\D1\d\D")
 # Greek letters next to one or two Latin ones are notation, such as the unit μs.
 _MIN_LENGTH_WITH_GREEK = 4
 
@@ -42,5 +44,7 @@ def digit_readings(word: str) -> list[str]:
     """What `word` may say if its digits stand for letters."""
     digits = sum(map(str.isdigit, word))
     if len(word) < _MIN_LENGTH_WITH_DIGITS or 2 * digits > len(word) or not _INNER_DIGITS.search(word):
+        return []
+    if _NUMERONYM.fullmatch(word):
         return []
     return [word.translate(reading) for reading in _DIGIT_READINGS]
