@@ -61,6 +61,16 @@ class FiroTokenizer(PreTrainedTokenizer):
         kwargs.setdefault("pad_token", SPECIAL_TOKENS[BOUNDARY])
         super().__init__(user_words=self.user_words, format_version=format_version, **kwargs)
 
+    @classmethod
+    def from_pretrained(cls, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return super().from_pretrained(*args, **kwargs)
+        except ImportError as error:
+            # Without protobuf, transformers 4 answers any error of a tokenizer by asking for protobuf.
+            if isinstance(error.__context__, ValueError):
+                raise error.__context__ from None
+            raise
+
     @property
     def vocab_size(self) -> int:
         return len(self._lexicon.vocabulary)

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 import torch
-from transformers import AutoConfig, AutoModel, AutoTokenizer, DistilBertConfig, DistilBertModel, pipeline
+from transformers import AutoConfig, AutoModel, AutoTokenizer, pipeline
 
 import hf_firo
 
@@ -50,12 +50,12 @@ def test_damaged_file_is_named(folder, name, damage):
         pipeline("text-denoising", model=str(folder))
 
 
-def test_foreign_model_is_refused(tmp_path):
-    DistilBertModel(DistilBertConfig(vocab_size=9, dim=4, n_layers=1, n_heads=1, hidden_dim=4)).save_pretrained(
-        tmp_path
-    )
-    with pytest.raises((TypeError, ValueError), match="Expected a FiRo model"):
-        pipeline("text-denoising", model=str(tmp_path))
+def test_foreign_model_is_refused():
+    name = "distilbert/distilbert-base-uncased"
+    with pytest.raises(ValueError, match="Expected a FiRo model"):
+        pipeline("text-denoising", model=name)
+    with pytest.raises(ValueError, match="Expected a FiRo model"):
+        hf_firo.FiroForTextDenoising.from_pretrained(name)
 
 
 def test_tokenizer_of_another_model_is_refused(french_model, denoise):
