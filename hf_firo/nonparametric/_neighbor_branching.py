@@ -1,0 +1,145 @@
+"""Branch and bound over the neighbourhoods that outvote a k-NN's prediction.
+
+The prediction changes once some `targets`, rows of other labels that win the vote even if all the other
+seats go to the predicted label, are among the k nearest. That holds when at most k - len(targets) `rivals`
+are nearer than they are. A branch fixes some targets, and some rivals as inside or outside the k nearest.
+Only the outside rivals constrain it, so it is convex, and the step into it is a lower bound.
+With k = 1 this visits the Voronoi cells of other labels in the order of their bounds, which is RBA-Exact.
+"""
+
+import heapq
+import itertools
+import time
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ._validation import Floats, Indices
+from ._voronoi import Voronoi
+
+_BOUNDING_RIVALS = 16
+
+
+class Branch(NamedTuple):
+    bound: float
+    # Positions in the list of candidates, falling, so that each set comes up once and its hardest member first.
+    ranks: tuple[int, ...] = ()
+    inside: tuple[int, ...] = ()
+    outside: tuple[int, ...] = ()
+
+
+class NeighborBranching:
+    def __init__(self, voronoi: Voronoi, labels: Indices, label: int, n_neighbors: int) -> None:
+        self._voronoi, self._labels, self._label, self._k = voronoi, labels, label, n_neighbors
+        self._own = np.flatnonzero(labels == label)
+        others = np.flatnonzero(labels != label)
+        # A tied vote goes to the lower label.
+        self._fewest_targets = (n_neighbors + 1) // 2 if np.any(labels < label) else n_neighbors // 2 + 1
+        self._near = self._own[np.argsort(voronoi.squares[self._own])[: _BOUNDING_RIVALS + n_neighbors]]
+        steps = voronoi.bisector_distances(others, self._near)
+        bounds = _hardest_unexcused(steps, n_neighbors - self._fewest_targets)
+        by_bound = np.argsort(bounds, kind="stable")
+        self._candidates, self._steps = others[by_bound], steps[by_bound]
+        enough = len(others) >= self._fewest_targets
+        self.root_bound = float(bounds[by_bound[self._fewest_targets - 1]]) if enough else np.inf
+
+    def run(
+        self,
+        cutoff: Callable[[], float],
+        offer: Callable[[Indices, Indices, float], None],
+        deadline: float,
+        *,
+        win_ties: bool,
+    ) -> float:
+        """Offer each winning region that is nearer than `cutoff()`. Return a bound on the regions not looked at."""
+        queue: list[tuple[float, int, Branch, Iterator[Branch]]] = []
+        serial = itertools.count()
+
+        def postpone(siblings: Iterator[Branch]) -> None:
+            if (first := next(siblings, None)) is not None and first.bound < cutoff():
+                heapq.heappush(queue, (first.bound, next(serial), first, siblings))
+
+        postpone(self._with_another_target(Branch(self.root_bound), cutoff()))
+        while queue and queue[0][0] < cutoff():
+            _, _, first, siblings = heapq.heappop(queue)
+            branch: Branch | None = first
+            # The best bound first tightens the lower bound; diving from there finds points early.
+            while branch is not None and branch.bound < cutoff():
+                postpone(siblings)
+                if time.monotonic() > deadline:
+                    return min(branch.bound, queue[0][0] if queue else np.inf)
+                siblings = self._expand(branch, cutoff(), offer, win_ties)
+                branch = next(siblings, None)
+        return cutoff()
+
+    def _expand(
+        self, branch: Branch, cutoff: float, offer: Callable[[Indices, Indices, float], None], win_ties: bool
+    ) -> Iterator[Branch]:
+        """Solve a branch and return its children, by rising bound."""
+        targets = self._candidates[list(branch.ranks)]
+        wins = self._wins(targets)
+        free_seats = self._k - (len(targets) if wins else max(self._fewest_targets, len(targets) + 1))
+        free_seats -= len(branch.inside)
+        if free_seats < 0:
+            return iter(())
+        rivals = _without(self._rivals(targets) if wins else self._own, branch.inside)
+        undecided = _without(rivals, branch.outside) if free_seats else rivals[:0]
+        outside = np.array(branch.outside, dtype=np.intp) if len(undecided) else rivals
+        step = self._voronoi.step_into(targets, outside, cutoff=cutoff, win_ties=win_ties)
+        if step is None:
+            return iter(())
+        branch = branch._replace(bound=max(branch.bound, self._voronoi.size(step)))
+
+        distances = self._voronoi.squared_distances(step)
+        crowded = np.count_nonzero(distances[undecided] < distances[targets].max()) > free_seats
+        if len(undecided) and (wins or crowded):
+            rival = int(undecided[distances[undecided].argmin()])
+            return iter(
+                (branch._replace(inside=(*branch.inside, rival)), branch._replace(outside=(*branch.outside, rival)))
+            )
+        if not wins:
+            return self._with_another_target(branch, cutoff)
+        offer(targets, rivals, self._voronoi.size(step))
+        return iter(())
+
+    def _wins(self, targets: Indices) -> bool:
+        votes = np.bincount(self._labels[targets], minlength=self._label + 1)
+        votes[self._label] = self._k - len(targets)
+        return bool(votes.argmax() != self._label)
+
+    def _rivals(self, targets: Indices) -> Indices:
+        """The rows that could spoil the vote by coming nearer than the targets."""
+        if len(targets) == self._k:
+            return self._own
+        target_labels = self._labels[targets]
+        if np.all(target_labels == target_labels[0]):
+            return np.flatnonzero(self._labels != target_labels[0])
+        return np.delete(np.arange(len(self._labels)), targets)
+
+    def _with_another_target(self, branch: Branch, cutoff: float) -> Iterator[Branch]:
+        n_targets = len(branch.ranks) + 1
+        free_seats = self._k - max(self._fewest_targets, n_targets) - len(branch.inside)
+        first = max(self._fewest_targets - n_targets, 0)
+        steps = self._steps[first : branch.ranks[-1] if branch.ranks else None]
+        bounds = _hardest_unexcused(steps[:, ~np.isin(self._near, branch.inside)], free_seats)
+        if branch.outside:
+            bounds = np.maximum(bounds, _hardest_unexcused(steps[:, np.isin(self._near, branch.outside)], 0))
+        promising = np.argsort(bounds, kind="stable")[: np.count_nonzero(bounds < cutoff)]
+        return (
+            branch._replace(bound=max(branch.bound, bound), ranks=(*branch.ranks, first + int(position)))
+            for position, bound in zip(promising, bounds[promising], strict=True)
+        )
+
+
+def _hardest_unexcused(steps: Floats, n_excused: int) -> Floats:
+    """For each candidate, the longest step that it needs when its `n_excused` hardest rivals may stay nearer."""
+    if n_excused >= steps.shape[1]:
+        return np.zeros(len(steps))
+    return np.sort(steps, axis=1)[:, -1 - n_excused]
+
+
+def _without(rows: Indices, excluded: tuple[int, ...]) -> Indices:
+    for row in excluded:
+        rows = rows[rows != row]
+    return rows
