@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 from scipy.optimize import Bounds, LinearConstraint, milp
-from scipy.sparse.csgraph import breadth_first_order, maximum_bipartite_matching
+from scipy.sparse.csgraph import breadth_first_order, maximum_flow
 
 from ._validation import Indices, Mask
 
@@ -17,10 +17,29 @@ class Cover(NamedTuple):
     lower_bound: int
 
 
+def _maximum_matching(graph: sparse.csr_array) -> Indices:
+    """The matrix row matched to each column, or -1.
+
+    Stated as a flow, since SciPy's `maximum_bipartite_matching` can take minutes on the long alternating
+    paths of a large graph in few dimensions, where its `maximum_flow` takes seconds.
+    """
+    n_rows, n_columns = graph.shape
+    sink, source = n_rows + n_columns, n_rows + n_columns + 1
+    heads = np.concatenate([graph.indices + n_rows, np.full(n_columns, sink), np.arange(n_rows)], dtype=np.int32)
+    starts = np.concatenate([graph.indptr, graph.nnz + np.arange(1, n_columns + 1), [len(heads) - n_rows, len(heads)]])
+    capacities = np.ones(len(heads), dtype=np.int32)
+    network = sparse.csr_array((capacities, heads, starts.astype(np.int32)), shape=(source + 1, source + 1))
+    flow = maximum_flow(network, source, sink).flow
+    used = np.flatnonzero(flow.data[: flow.indptr[n_rows]] > 0)
+    row_of_column = np.full(n_columns, -1)
+    row_of_column[flow.indices[used] - n_rows] = np.searchsorted(flow.indptr, used, side="right") - 1
+    return row_of_column
+
+
 def bipartite_cover(graph: sparse.csr_array) -> tuple[Mask, Mask]:
     """The minimum cover with the most matrix rows in it, by König's theorem: a mask of rows and one of columns."""
     n_rows, n_columns = graph.shape
-    row_of_column = maximum_bipartite_matching(graph, perm_type="row")
+    row_of_column = _maximum_matching(graph)
     unmatched = np.setdiff1d(np.arange(n_rows), row_of_column)
     # An alternating path goes from a row to the partners of its columns. An extra vertex starts all the paths.
     partners = np.where(row_of_column < 0, n_rows, row_of_column).astype(np.int32)

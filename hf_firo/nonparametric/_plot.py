@@ -1,16 +1,15 @@
 """A picture of a classifier of two features: its regions, its pruned rows and the attacks on it."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from matplotlib import pyplot as plt
+from matplotlib.axes import Axes
 from sklearn.utils import check_consistent_length, column_or_1d
 
 from ._attack import check_classifier, predict
 from ._result import AttackResult
 from ._validation import Floats, check_count, check_rows
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 def plot_regions(
@@ -22,8 +21,8 @@ def plot_regions(
     attacked: Any = None,
     result: AttackResult | None = None,
     resolution: int = 300,
-    ax: "Axes | None" = None,
-) -> "Axes":
+    ax: Axes | None = None,
+) -> Axes:
     """Draw the decision regions of a fitted classifier of two features, with the training rows `X` and `y`.
 
     Args:
@@ -34,9 +33,6 @@ def plot_regions(
         resolution: The number of pixels on each side of the regions.
         ax: Where to draw. By default a new figure.
     """
-    # pyplot picks a backend on import, which users who never plot should not wait for.
-    from matplotlib import pyplot as plt
-
     check_classifier(estimator)
     rows, y = check_rows(X, estimator), column_or_1d(y)
     check_consistent_length(rows, y)
@@ -55,12 +51,13 @@ def plot_regions(
     regions = np.searchsorted(classes, predict(estimator, grid)).reshape(resolution, resolution)
     ax.imshow(colors[regions], extent=extent, origin="lower", alpha=0.2, aspect="auto", interpolation="nearest")
     for label, color in zip(classes, colors, strict=True):
-        ax.scatter(*rows[(y == label) & ~pruned].T, color=color, s=12, label=str(label))
-        ax.scatter(*rows[(y == label) & pruned].T, color=color, s=16, marker="x", linewidths=0.7)
+        stayed, left = rows[(y == label) & ~pruned], rows[(y == label) & pruned]
+        ax.scatter(stayed[:, 0], stayed[:, 1], color=color, s=12, label=str(label))
+        ax.scatter(left[:, 0], left[:, 1], color=color, s=16, marker="x", linewidths=0.7)
     if pruned.any():
         ax.scatter([], [], color="gray", s=16, marker="x", label="pruned")
     if len(starts):
-        ax.scatter(*starts.T, facecolor="white", edgecolor="black", s=24, zorder=4, label="attacked")
+        ax.scatter(starts[:, 0], starts[:, 1], facecolor="white", edgecolor="black", s=24, zorder=4, label="attacked")
         ax.quiver(*starts.T, *(ends - starts).T, angles="xy", scale_units="xy", scale=1, width=0.005, zorder=3)
     if hasattr(X, "columns"):
         ax.set(xlabel=X.columns[0], ylabel=X.columns[1])

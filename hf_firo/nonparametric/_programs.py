@@ -23,7 +23,7 @@ def check_solver(solver: str, *, integer: bool) -> None:
 def shortest_step(normals: Floats, offsets: Floats, order: float, solver: str) -> Floats | None:
     """Minimise ||step|| subject to normals @ step >= offsets. None if no step satisfies them."""
     step = cp.Variable(normals.shape[1])
-    size = cp.sum_squares(step) if order == 2 else cp.norm(step, order)
+    size = cp.sum_squares(step) if order == 2 else cp.norm1(step) if order == 1 else cp.norm_inf(step)
     problem = cp.Problem(cp.Minimize(size), [normals @ step >= offsets])
     try:
         problem.solve(solver=solver)

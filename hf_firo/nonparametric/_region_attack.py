@@ -121,7 +121,7 @@ class RegionBasedAttack(Attack):
         transformers, model = unwrap(self.estimator)
         if transformers:
             raise TypeError(
-                f"Expected a model that sees the features as they are, got one behind {type(transformers[0]).__name__}. "
+                f"Expected a model that sees the raw features, got one behind {type(transformers[0]).__name__}. "
                 "Attack pipeline[-1] with the rows pipeline[:-1].transform(X), or try BlackBoxAttack."
             )
         if not isinstance(model, _SUPPORTED):

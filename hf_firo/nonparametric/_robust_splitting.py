@@ -130,9 +130,9 @@ def best_threshold(values: Floats, labels: Indices, counts: Indices, radius: flo
         while n_within_reach < len(values) and values[n_within_reach] - radius <= threshold:
             within_reach[labels[n_within_reach]] += 1
             n_within_reach += 1
-        robust_gain = worst_gain(stuck, within_reach, counts)
-        if robust_gain >= best[0]:
-            best = max(best, (robust_gain, _information_gain(left, counts), threshold))
+        gains = worst_gain(stuck, within_reach, counts), _information_gain(left, counts)
+        if gains > best[:2]:
+            best = (gains[0], gains[1], threshold)
     return best
 
 
