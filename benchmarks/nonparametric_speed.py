@@ -96,8 +96,8 @@ def prune_overlapping_classes(n_classes: int, radius: float) -> str:
     except ValueError as error:
         outcome = f"refused ({error})"
     return (
-        f"pruning 100,000 rows, {n_classes} classes, radius {radius}: {outcome} "
-        f"in {time.process_time() - start:.1f} s; peak {peak_megabytes():.0f} MB, of which {before:.0f} MB before pruning"
+        f"pruning 100,000 rows, {n_classes} classes, radius {radius}: {outcome} in "
+        f"{time.process_time() - start:.1f} s; peak {peak_megabytes():.0f} MB, of which {before:.0f} MB before pruning"
     )
 
 

@@ -15,6 +15,7 @@ from hf_firo import nonparametric as firo
 
 # The authors' defence strength. For pruning it is the conflict distance, which is twice our radius.
 STRENGTH = 0.3
+SECONDS_PER_POINT = 3
 # In the order of NAMES.
 PAPER = {
     ("1-NN", "Direct"): (0.223, 0.130, 0.074, 0.070),
@@ -61,7 +62,8 @@ def cells(kind: str, data: Data, n_points: int) -> Iterator[tuple[str, str, floa
         return firo.empirical_robustness(attack, *data.attacked(attack.estimator, n_points))
 
     def region_based(model: Any, rows: np.ndarray, method: str) -> tuple[float, str]:
-        result = firo.RegionBasedAttack(model, method=method).fit(rows).attack(data.attacked(model, n_points)[0])
+        attack = firo.RegionBasedAttack(model, method=method, time_limit=SECONDS_PER_POINT).fit(rows)
+        result = attack.attack(data.attacked(model, n_points)[0])
         unproven = np.count_nonzero(~result.optimal) if method == "exact" else 0
         return result.distances.mean(), f" [{unproven} unproven]" if unproven else ""
 

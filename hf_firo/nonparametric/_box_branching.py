@@ -14,7 +14,7 @@ from ._forest import Forest, find_leaves
 from ._validation import Bounds, Floats, Indices
 
 EXHAUSTED, FOUND, PAUSED = range(3)
-_NODES_PER_CALL = 2_000_000
+_NODES_PER_CALL = 300_000
 
 
 class Frontier(NamedTuple):

@@ -108,6 +108,20 @@ def region_around(forest: Forest, point: Floats, bounds: Bounds) -> Bounds:
     return low, high
 
 
+@njit(cache=True, nogil=True)
+def pull_back(forest: Forest, point: Floats, row: Floats, label: int) -> Floats:
+    """Move `point` toward `row` one feature and one short step at a time, while its prediction stays off `label`."""
+    trial = point.copy().reshape(1, -1)
+    for share in (0.125, 0.125, 0.25, 0.25, 0.5, 1.0, 0.25, 0.06):
+        for feature in np.argsort(-np.abs(trial[0] - row)):
+            before = trial[0, feature]
+            if before != row[feature]:
+                trial[0, feature] = row[feature] + (1 - share) * (before - row[feature])
+                if mean_proba(forest, trial).argmax() == label:
+                    trial[0, feature] = before
+    return trial[0]
+
+
 def leaf_box(forest: Forest, leaf: int, bounds: Bounds) -> Bounds:
     """The box of one leaf within `bounds`."""
     low, high = bounds[0].copy(), bounds[1].copy()

@@ -36,13 +36,20 @@ class NeighborBranching:
         others = np.flatnonzero(labels != label)
         # A tied vote goes to the lower label.
         self._fewest_targets = (n_neighbors + 1) // 2 if np.any(labels < label) else n_neighbors // 2 + 1
-        self._near = self._own[np.argsort(voronoi.squares[self._own])[: _BOUNDING_RIVALS + n_neighbors]]
-        steps = voronoi.bisector_distances(others, self._near)
-        bounds = _hardest_unexcused(steps, n_neighbors - self._fewest_targets)
+        steps = voronoi.bisector_distances(others, self._nearest(self._own, voronoi.squares))
+        # To be among the k nearest, a target also has to get past all but k - 1 rows of any label.
+        all_steps = np.hstack([steps, voronoi.bisector_distances(others, self._nearest(others, voronoi.squares))])
+        bounds = np.maximum(
+            _hardest_unexcused(steps, n_neighbors - self._fewest_targets),
+            _hardest_unexcused(all_steps, n_neighbors - 1),
+        )
         by_bound = np.argsort(bounds, kind="stable")
-        self._candidates, self._steps = others[by_bound], steps[by_bound]
+        self._candidates, self._bounds = others[by_bound], bounds[by_bound]
         enough = len(others) >= self._fewest_targets
-        self.root_bound = float(bounds[by_bound[self._fewest_targets - 1]]) if enough else np.inf
+        self.root_bound = float(self._bounds[self._fewest_targets - 1]) if enough else np.inf
+
+    def _nearest(self, rows: Indices, distances: Floats) -> Indices:
+        return rows[np.argsort(distances[rows])[: _BOUNDING_RIVALS + self._k]]
 
     def run(
         self,
@@ -60,7 +67,7 @@ class NeighborBranching:
             if (first := next(siblings, None)) is not None and first.bound < cutoff():
                 heapq.heappush(queue, (first.bound, next(serial), first, siblings))
 
-        postpone(self._with_another_target(Branch(self.root_bound), cutoff()))
+        postpone(Branch(self._bounds[rank], (rank,)) for rank in range(self._fewest_targets - 1, len(self._bounds)))
         while queue and queue[0][0] < cutoff():
             _, _, first, siblings = heapq.heappop(queue)
             branch: Branch | None = first
@@ -99,7 +106,7 @@ class NeighborBranching:
                 (branch._replace(inside=(*branch.inside, rival)), branch._replace(outside=(*branch.outside, rival)))
             )
         if not wins:
-            return self._with_another_target(branch, cutoff)
+            return self._with_another_target(branch, distances, free_seats, cutoff)
         offer(targets, rivals, self._voronoi.size(step))
         return iter(())
 
@@ -117,14 +124,16 @@ class NeighborBranching:
             return np.flatnonzero(self._labels != target_labels[0])
         return np.delete(np.arange(len(self._labels)), targets)
 
-    def _with_another_target(self, branch: Branch, cutoff: float) -> Iterator[Branch]:
-        n_targets = len(branch.ranks) + 1
-        free_seats = self._k - max(self._fewest_targets, n_targets) - len(branch.inside)
-        first = max(self._fewest_targets - n_targets, 0)
-        steps = self._steps[first : branch.ranks[-1] if branch.ranks else None]
-        bounds = _hardest_unexcused(steps[:, ~np.isin(self._near, branch.inside)], free_seats)
-        if branch.outside:
-            bounds = np.maximum(bounds, _hardest_unexcused(steps[:, np.isin(self._near, branch.outside)], 0))
+    def _with_another_target(
+        self, branch: Branch, distances: Floats, free_seats: int, cutoff: float
+    ) -> Iterator[Branch]:
+        """`distances` are those from the branch's own solution, around which the telling rivals lie."""
+        first = max(self._fewest_targets - len(branch.ranks) - 1, 0)
+        candidates = self._candidates[first : branch.ranks[-1]]
+        steps = self._voronoi.bisector_distances(
+            candidates, self._nearest(_without(self._own, branch.inside), distances)
+        )
+        bounds = _hardest_unexcused(steps, free_seats)
         promising = np.argsort(bounds, kind="stable")[: np.count_nonzero(bounds < cutoff)]
         return (
             branch._replace(bound=max(branch.bound, bound), ranks=(*branch.ranks, first + int(position)))

@@ -1,13 +1,13 @@
 """The region-based attack on trees and forests, whose regions are boxes."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from . import _box_branching as branching
-from ._forest import flatten, leaf_box, mean_proba, region_around
+from ._forest import flatten, leaf_box, mean_proba, pull_back, region_around
 from ._programs import check_solver, nearest_forest_point, nearest_in_box
 from ._result import Finding
 from ._search import Search, Settings
@@ -16,7 +16,8 @@ from ._validation import Bounds, Floats
 # Sums of leaf probabilities this close count as tied. Integer solvers need more room than their own tolerance.
 _TIE, _SOLVER_TIE = 1e-10, 1e-5
 _RELATIVE_GAP = 1e-9
-# The solver's limit for "no limit": infinity marks what is out of reach.
+_FIRST_PATIENCE = 0.02
+# The cost limit that stands for none, since infinity marks what is out of reach.
 _UNLIMITED = 1e300
 
 
@@ -59,7 +60,9 @@ class _Attempt:
         self._search, self._forest, self._settings = search, search.forest, search.settings
         self._row, self._label = row, label
         self._power = 2 if self._settings.order == 2 else 1
-        self._classes = [target for target in range(self._forest.proba.shape[1]) if target != label]
+        # The runner-up is the likeliest to win, and its point narrows the search for the other classes.
+        by_proba = np.argsort(-mean_proba(self._forest, row[None])[0], kind="stable")
+        self._class_bounds = {int(target): 0.0 for target in by_proba if target != label}
         # Costs are measured to a cut, while points right of it lie one float64 further.
         self.resolution = 4 * float(np.spacing(np.abs(row)).sum())
         self.point: Floats | None = None
@@ -89,7 +92,7 @@ class _Attempt:
 
     def solve_integer_programs(self, solver: str) -> float:
         order, bounds = self._settings.order, self._settings.bounds
-        for target in self._classes:
+        for target in self._class_bounds:
             for needed in self._margins(target, _SOLVER_TIE):
                 point = nearest_forest_point(
                     self._forest, self._row, self._gains(target), needed, bounds, order, solver
@@ -100,65 +103,76 @@ class _Attempt:
 
     def branch_and_bound(self, radius: float | None) -> float:
         """Improve on RBA-Approx until the point is optimal or time is up. Returns the lower bound reached."""
-        deadline = time.monotonic() + self._settings.time_limit
+        time_limit = self._settings.time_limit
+        deadline = time.monotonic() + time_limit
         self.visit_seeds()
-        bounds = dict.fromkeys(self._classes, 0.0)
+        if radius is not None or self.point is None:
+            self._probe(np.inf if radius is None else radius, deadline, first_only=True)
+        if radius is None and self.point is not None:
+            # Tight limits are quick to refute and loose ones quick to meet. So close in from both sides, with
+            # growing patience, and leave half of the time for the one search that can prove the point optimal.
+            patience, halfway = _FIRST_PATIENCE, time.monotonic() + time_limit / 2
+            while self._is_wide(self._lower_bound(), self.distance) and time.monotonic() < halfway:
+                self._bisect(patience, halfway)
+                patience *= 4
+            if not self._probe(self.distance, deadline, first_only=False):
+                self._polish()
+        return self._lower_bound()
 
-        def probe(limit: float, until: float, *, first_only: bool) -> bool:
-            """Search within `limit` for each class. False if time ran out."""
-            for target in self._classes:
-                if first_only and self.point is not None and self.distance <= limit:
-                    break
-                if bounds[target] <= limit:
-                    bound = self._probe(target, limit, until, first_only)
-                    if bound is None:
-                        return False
-                    bounds[target] = max(bounds[target], bound)
-            return True
+    def _lower_bound(self) -> float:
+        return min(self._class_bounds.values(), default=np.inf)
 
-        def lower() -> float:
-            return min(bounds.values(), default=np.inf)
+    def _is_wide(self, low: float, high: float) -> bool:
+        return low < 0.9 * high - self.resolution
 
-        if radius is not None:
-            probe(radius, deadline, first_only=True)
-            return lower()
-        if self.point is None:
-            probe(np.inf, deadline, first_only=True)
-        # Tight limits are quick to refute and loose ones quick to meet, so bisect before the one hard search.
-        too_hard = np.inf
-        while self.point is not None and lower() < 0.9 * (ceiling := min(self.distance, too_hard)) - self.resolution:
-            if (now := time.monotonic()) > deadline - self._settings.time_limit / 2:
+    def _bisect(self, patience: float, deadline: float) -> None:
+        """Narrow the gaps on both sides of the limits that `patience` seconds do not decide."""
+        undecided: list[float] = []
+        while (now := time.monotonic()) < deadline:
+            marks = [self._lower_bound(), *(limit for limit in undecided if limit < self.distance), self.distance]
+            marks = sorted(mark for mark in marks if mark >= marks[0])
+            gaps = [gap for gap in (marks[:2], marks[-2:]) if len(gap) == 2 and self._is_wide(*gap)]
+            if not gaps:
+                return
+            middle = sum(min(gaps, key=lambda gap: gap[0] / gap[1])) / 2
+            if not self._probe(middle, min(now + patience, deadline), first_only=True):
+                undecided.append(middle)
+                self._polish()
+
+    def _polish(self) -> None:
+        """Where the search is hard, greedy steps find nearer points much sooner."""
+        before = np.inf
+        while self.point is not None and self.distance < 0.99 * before:
+            before = self.distance
+            self._accept(pull_back(self._forest, self.point, self._row, self._label))
+
+    def _probe(self, limit: float, deadline: float, *, first_only: bool) -> bool:
+        """Search within `limit`, class by class. False if time ran out."""
+        for target in [target for target, bound in self._class_bounds.items() if bound <= limit]:
+            if first_only and self.point is not None and self.distance <= limit:
                 break
-            middle = (lower() + ceiling) / 2
-            if not probe(middle, now + self._settings.time_limit / 8, first_only=True):
-                too_hard = middle
-        probe(self.distance, deadline, first_only=False)
-        return lower()
+            for status in self._search_class(target, limit):
+                if first_only and status == branching.FOUND:
+                    return True
+                if time.monotonic() > deadline:
+                    return False
+        return True
 
-    def _probe(self, target: int, limit: float, deadline: float, first_only: bool) -> float | None:
-        """Search for a point of one class within `limit`. Returns a lower bound for the class, or None if late."""
-        gains = self._gains(target)
+    def _search_class(self, target: int, limit: float) -> Iterator[int]:
+        """Find ever nearer points of one class, pausing now and then. At the end, raise the class's lower bound."""
+        forest, row, gains = self._forest, self._row, self._gains(target)
         for needed in self._margins(target, _TIE):
-            frontier = branching.start(self._forest, self._settings.bounds)
+            frontier = branching.start(forest, self._settings.bounds)
             while True:
-                within = max(min(limit, self.distance * (1 - _RELATIVE_GAP) - self.resolution), 0.0)
-                cost_limit = min(within**self._power, _UNLIMITED)
-                status = branching.advance(
-                    self._forest, frontier, self._row, gains, needed, self._settings.order, cost_limit
-                )
+                within = min(limit, self.distance * (1 - _RELATIVE_GAP) - self.resolution)
+                cost_limit = min(within**self._power, _UNLIMITED) if within >= 0 else -1.0
+                status = branching.advance(forest, frontier, row, gains, needed, self._settings.order, cost_limit)
                 if status == branching.EXHAUSTED:
-                    return max(within, float(frontier.beyond[0] ** (1 / self._power)))
-                if status == branching.FOUND:
-                    before = self.distance
-                    if not self._accept(np.clip(self._row, frontier.low, frontier.high)):
-                        break
-                    if first_only:
-                        return 0.0
-                    if self.distance == before:  # The row is on a cut: nothing can be nearer.
-                        return within
-                elif time.monotonic() > deadline:
-                    return None
-        return None
+                    self._class_bounds[target] = max(within, float(frontier.beyond[0] ** (1 / self._power)))
+                    return
+                if status == branching.FOUND and not self._accept(np.clip(row, frontier.low, frontier.high)):
+                    break
+                yield status
 
     def _gains(self, target: int) -> Floats:
         return self._forest.proba[:, target] - self._forest.proba[:, self._label]
