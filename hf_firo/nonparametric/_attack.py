@@ -46,6 +46,8 @@ class Attack(BaseEstimator, ABC):
         """Check the shared parameters, and keep the training rows with their predictions."""
         check_classifier(self.estimator)
         self._order = check_norm(self.norm)
+        if X is None and not hasattr(self.estimator, "n_features_in_"):
+            raise ValueError("Expected the training rows, as the estimator has no n_features_in_. Call fit(X_train).")
         self._rows = check_rows(np.empty((0, self.estimator.n_features_in_)) if X is None else X, self.estimator)
         self._predictions = predict(self.estimator, self._rows)
         self._bounds = check_bounds(self.bounds, self._rows.shape[1])

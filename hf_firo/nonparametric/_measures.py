@@ -76,7 +76,8 @@ def astuteness(
     for transformer in transformers:
         X = transformer.transform(X)
     attack = RegionBasedAttack(model, norm=norm, bounds=bounds, time_limit=time_limit, n_jobs=n_jobs).fit()
-    rows = check_rows(X, model)
+    # A wrapper may know column names that the model inside it does not.
+    rows = check_rows(X, model if transformers else estimator)
     if not len(rows):
         raise ValueError("Expected at least one row in X, got none.")
     correct = _is_correct(model, rows, y)

@@ -1,6 +1,7 @@
 """Adversarial pruning (AP): remove the fewest rows so that different labels lie more than 2 * radius apart."""
 
 import warnings
+from abc import ABC, abstractmethod
 from typing import Any, Self
 
 import numpy as np
@@ -12,18 +13,20 @@ from ._cover import Cover, many_class_cover, two_class_cover
 from ._defended import DefendedClassifier, check_training_set
 from ._validation import Floats, Indices, check_choice, check_count, check_norm, check_size, check_time_limit
 
-MAX_CONFLICTS = 50_000_000
+# A conflict takes about 65 bytes at the peak with two classes, and twice that with more.
+MAX_CONFLICTS = 20_000_000
 
 
-class Pruner(BaseEstimator):
+class Pruner(BaseEstimator, ABC):
     """A sampler in imbalanced-learn's manner that removes a vertex cover of the conflicts."""
 
     radius: float
     norm: str
     max_conflicts: int
 
+    @abstractmethod
     def _cover(self, rows: Floats, labels: Indices) -> Cover:
-        raise NotImplementedError
+        """Choose the rows to remove. `labels` are positions in `classes_`."""
 
     def _conflicts(self, rows: Floats, labels: Indices) -> Any:
         limit = check_count("max_conflicts", self.max_conflicts)

@@ -1,5 +1,6 @@
 import doctest
 import importlib
+import re
 import sys
 
 import pytest
@@ -40,3 +41,12 @@ def test_import_without_the_extra_names_it(monkeypatch, missing):
     monkeypatch.setitem(sys.modules, missing, None)
     with pytest.raises(ImportError, match=rf'{missing} is missing.*pip install "\.\[nonparametric\]"'):
         importlib.import_module("hf_firo.nonparametric")
+
+
+def test_the_manual_runs(repository, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    manual = (repository / "docs" / "nonparametric.md").read_text(encoding="utf-8")
+    exec("\n".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)), {})
+    plain, pruned = map(float, re.findall(r"mean distance (\S+)", capsys.readouterr().out))
+    assert pruned > plain
+    assert (tmp_path / "regions.png").is_file()

@@ -2,7 +2,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from imblearn.pipeline import make_pipeline
-from joblib import parallel_config
 from sklearn.base import clone
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.exceptions import NotFittedError
@@ -96,8 +95,7 @@ def test_workers_and_progress_bar(noisy_rows, capsys):
     attack = RegionBasedAttack(KNeighborsClassifier(1).fit(X, y)).fit()
     alone = attack.attack(rows)
     assert not capsys.readouterr().err
-    with parallel_config("loky"):
-        together = attack.set_params(n_jobs=2, progress=True).attack(rows)
+    together = attack.set_params(n_jobs=2, progress=True).attack(rows)
     assert np.array_equal(alone.points, together.points)
     assert "40/40" in capsys.readouterr().err
 
