@@ -12,6 +12,7 @@ from ._programs import shortest_step
 from ._validation import Floats
 
 _TOLERANCE = 1e-9
+_FALLBACK_SOLVER = "CLARABEL"
 
 
 class Polyhedron:
@@ -42,7 +43,12 @@ class _LeastDistance(Polyhedron):
         system = np.vstack([self.normals.T, self.offsets])
         target = np.zeros(len(system))
         target[-1] = 1
-        residual = system @ nnls(system, target, maxiter=30 * len(self.offsets))[0] - target
+        weights = nnls(system, target, maxiter=30 * len(self.offsets))[0]
+        residual = system @ weights - target
+        slopes = residual @ system
+        # Some SciPy releases stop short of the optimum without a word, which would pass for a proof.
+        if slopes.min() < -_TOLERANCE or abs(slopes @ weights) > _TOLERANCE:
+            return shortest_step(self.normals, self.offsets, self.order, _FALLBACK_SOLVER)
         return None if residual[-1] > -1e-13 else -residual[:-1] / residual[-1]
 
 
@@ -96,7 +102,7 @@ class _Simplex(Polyhedron):
             return None
         if status != highspy.HighsModelStatus.kOptimal:
             # Nearly parallel faces can stall the simplex method at this tolerance.
-            return shortest_step(self.normals, self.offsets, self.order, "CLARABEL")
+            return shortest_step(self.normals, self.offsets, self.order, _FALLBACK_SOLVER)
         values = np.array(self._highs.getSolution().col_value)
         if self.order == 1:
             return values[: self.n_features] - values[self.n_features :]
