@@ -76,9 +76,9 @@ def load_all(folder: Path) -> dict[str, Data]:
 
 def _read(path: Path) -> tuple[np.ndarray, np.ndarray]:
     try:
-        # Some pairs lie within a rounding error of the pruning threshold, so every digit counts.
-        table = pd.read_csv(path, float_precision="round_trip")
-        return table.drop(columns="label").to_numpy(dtype=float), table["label"].to_numpy()
+        # Some pairs lie within a rounding error of the pruning threshold, and pandas may round the last digit.
+        table = pd.read_csv(path, dtype=object)
+        return table.drop(columns="label").to_numpy().astype(float), table["label"].to_numpy().astype(int)
     except (OSError, ValueError, KeyError) as error:
         raise SystemExit(f"Expected {path} to be UTF-8 CSV with numbers and a column 'label', got: {error}") from error
 

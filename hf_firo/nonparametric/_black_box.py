@@ -50,9 +50,15 @@ class BlackBoxAttack(Attack):
         n_jobs: int | None = None,
         progress: bool = False,
     ) -> None:
-        self.estimator, self.norm, self.bounds = estimator, norm, bounds
-        self.n_directions, self.max_iter, self.scale = n_directions, max_iter, scale
-        self.random_state, self.n_jobs, self.progress = random_state, n_jobs, progress
+        self.estimator = estimator
+        self.norm = norm
+        self.bounds = bounds
+        self.n_directions = n_directions
+        self.max_iter = max_iter
+        self.scale = scale
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.progress = progress
 
     def fit(self, X: Any = None, y: Any = None) -> Self:
         """The attack does not look at the training rows; `empirical_robustness` uses them where it fails."""

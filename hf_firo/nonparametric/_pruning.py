@@ -137,8 +137,12 @@ class AdversarialPruningClassifier(DefendedClassifier):
         max_conflicts: int = MAX_CONFLICTS,
     ) -> None:
         self.estimator = estimator
-        self.radius, self.norm, self.method = radius, norm, method
-        self.time_limit, self.spare, self.max_conflicts = time_limit, spare, max_conflicts
+        self.radius = radius
+        self.norm = norm
+        self.method = method
+        self.time_limit = time_limit
+        self.spare = spare
+        self.max_conflicts = max_conflicts
 
     def fit(self, X: Any, y: Any, **fit_params: Any) -> Self:
         """`fit_params` go to the estimator; those with one value per row, such as weights, are pruned too."""
