@@ -5,6 +5,7 @@ from importlib.metadata import version
 from hf_firo import registration
 from hf_firo.clusters.custom import register_clusters
 from hf_firo.configuration_firo import FiroConfig
+from hf_firo.guarding import guard
 from hf_firo.modeling_firo import FiroForTextDenoising
 from hf_firo.pipeline import TextDenoisingPipeline
 from hf_firo.registration import DEFAULT_MODEL
@@ -17,6 +18,7 @@ __all__ = [
     "FiroForTextDenoising",
     "FiroTokenizer",
     "TextDenoisingPipeline",
+    "guard",
     "register_clusters",
 ]
 

@@ -1,13 +1,15 @@
 """The `text-denoising` pipeline."""
 
 import copy
+import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from huggingface_hub import CommitInfo
 from transformers import Pipeline
 
 from hf_firo.corrections import Correction, Denoised, apply_corrections, find_corrections, shift
@@ -21,6 +23,30 @@ from hf_firo.tokenization_firo import FiroTokenizer
 
 TASK = "text-denoising"
 _IMPORTING_PROCESS = os.getpid()
+# Our pipeline, or any function from a list of texts to a list of texts.
+Denoiser = Callable[[list[str]], Any]
+
+
+def checked_denoiser(denoiser: Any) -> Denoiser:
+    if not callable(denoiser):
+        raise TypeError(
+            f"Expected the denoiser to be a pipeline or a function from a list of texts to a list of texts, "
+            f'got {denoiser!r:.60}. For a model of ours, write pipeline("{TASK}", model=...).'
+        )
+    return denoiser
+
+
+def run_denoiser(denoiser: Denoiser, texts: list[str]) -> list[Mapping[str, Any]]:
+    """Any denoiser's results in our pipeline's form. A plain function's have no `corrections`."""
+    outputs = denoiser(list(texts))
+    listed = [] if isinstance(outputs, str) or not hasattr(outputs, "__iter__") else list(outputs)
+    results = [output if isinstance(output, Mapping) else {"denoised_text": output} for output in listed]
+    if len(results) != len(texts) or not all(isinstance(result.get("denoised_text"), str) for result in results):
+        raise ValueError(
+            f"Expected the denoiser to return a text for each of {len(texts)} texts, got {outputs!r:.80}. "
+            "Wrap a function of one text as: lambda texts: [function(text) for text in texts]."
+        )
+    return results
 
 
 class TextDenoisingPipeline(Pipeline):
@@ -130,13 +156,34 @@ class TextDenoisingPipeline(Pipeline):
     def postprocess(self, scored: tuple[Analysis, np.ndarray], *, options: Options) -> list[Correction]:  # type: ignore[override]
         return find_corrections(*scored, options.threshold, options.top_k)
 
+    def _user_words(self) -> list[str]:
+        return list(dict.fromkeys([*self.tokenizer.user_words, *self._options({}).vocabulary]))
+
+    def _training_report(self) -> dict[str, Any]:
+        """What the trainer left in the folder that the model was loaded from."""
+        report = Path(self.model.name_or_path, "training.json")
+        return json.loads(report.read_bytes()) if self.model.name_or_path and report.is_file() else {}
+
     def save_pretrained(self, save_directory: str | os.PathLike, **kwargs: Any) -> None:  # type: ignore[override]
         """Save the model and its tokenizer, with the words that were given to `pipeline()` as `vocabulary`.
 
         Unlike the stock method this copies no code, so loading needs `import hf_firo` and no `trust_remote_code`.
         """
+        if kwargs.get("push_to_hub"):
+            raise ValueError("Expected a local save, got push_to_hub=True. To upload, call push_to_hub(repo_id).")
         Path(save_directory).mkdir(parents=True, exist_ok=True)
         tokenizer = copy.copy(self.tokenizer)
-        tokenizer.user_words = list(dict.fromkeys([*tokenizer.user_words, *self._options({}).vocabulary]))
+        tokenizer.user_words = self._user_words()
         tokenizer.save_pretrained(save_directory, **kwargs)
+        # A model from the Hub names a file of its repository here, which the new folder will not have.
+        vars(self.model.config).pop("auto_map", None)
         self.model.save_pretrained(save_directory, **kwargs)
+        if report := self._training_report():
+            Path(save_directory, "training.json").write_text(json.dumps(report, indent=2) + "\n", encoding="utf-8")
+
+    def push_to_hub(self, repo_id: str, **options: Any) -> CommitInfo:  # type: ignore[override]
+        """Upload the weights, the tokenizer and a generated model card in one commit. docs/hub.md has the options."""
+        # Imported here because it imports this module.
+        from hf_firo.hub.models import push_model
+
+        return push_model(self, repo_id, **options)

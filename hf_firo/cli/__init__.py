@@ -6,18 +6,21 @@ import sys
 from collections.abc import Sequence
 
 from hf_firo import __version__
-from hf_firo.cli import denoise, train
+from hf_firo.cli import attack, denoise, publish, train
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(prog="firo", description="Repair typos in text, or train a model that does.")
+    parser = argparse.ArgumentParser(prog="firo", description="Repair typos; train, test and publish models that do.")
     parser.add_argument("--version", action="version", version=f"hf-firo {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name, command in (("denoise", denoise), ("train", train)):
+    for name, command in (("denoise", denoise), ("train", train), ("attack", attack), ("publish", publish)):
         subparser = commands.add_parser(name, help=command.__doc__, description=command.__doc__, allow_abbrev=False)
         command.add_arguments(subparser)
         subparser.set_defaults(run=command.run)
-    parsed = parser.parse_args(arguments)
+    parsed, others = parser.parse_known_args(arguments)
+    if others and parsed.run is not attack.run:
+        parser.error(f"unrecognized arguments: {' '.join(others)}")
+    parsed.textattack_arguments = others
     try:
         parsed.run(parsed)
     except BrokenPipeError:

@@ -29,3 +29,19 @@ def random_edit(word: str, alphabet: str, random: Random, kind: str | None = Non
         return word[:place] + word[place + 1] + word[place] + word[place + 2 :]
     letter = "" if kind == "delete" else random.choice(alphabet)
     return word[:place] + letter + word[place + (kind != "insert") :]
+
+
+def edit_of_each_kind(word: str, alphabet: str, random: Random) -> list[str]:
+    """One random edit for each kind that can change `word`. Unlike `random_edit`, each does change it."""
+    return [random.choice(edits) for kind in EDITS if (edits := all_edits(word, kind, alphabet))]
+
+
+def is_editable(word: str) -> bool:
+    """Attacks and the robustness measure leave out words of under three letters: one edit makes them unreadable."""
+    return sum(map(str.isalpha, word)) >= 3
+
+
+def checked_alphabet(alphabet: object) -> str:
+    if not isinstance(alphabet, str) or not alphabet.isalnum():
+        raise ValueError(f"Expected alphabet to be a string of letters or digits, such as 'abcé', got {alphabet!r}.")
+    return alphabet

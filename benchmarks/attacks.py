@@ -1,0 +1,119 @@
+"""Accuracy of a classifier under attack, bare and behind the denoiser. docs/attacks.md has the figures.
+
+It runs the real recipes. The classifier's answers are kept on disk by text, so a run that was stopped, or one with
+another denoiser, pays only for the texts that the classifier has not seen.
+"""
+
+import argparse
+import json
+import sqlite3
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from textattack import Attack
+from textattack.attack_recipes import DeepWordBugGao2018, Pruthi2019
+from textattack.attack_results import AttackResult, FailedAttackResult, SuccessfulAttackResult
+from textattack.models.wrappers import HuggingFaceModelWrapper, ModelWrapper
+from textattack.shared.utils import set_seed
+from tqdm import tqdm
+from transformers import AutoModelForSequenceClassification, AutoTokenizer, pipeline
+
+from hf_firo import DEFAULT_MODEL
+from hf_firo.attacks import DefendedModelWrapper, FiroBlackBox, FiroWhiteBox, read_examples
+from hf_firo.attacks.wrappers import padding_to_longest
+
+OUR_RECIPES = {"black-box": FiroBlackBox, "white-box": FiroWhiteBox}
+STOCK_RECIPES = {"deepwordbug": DeepWordBugGao2018, "pruthi": Pruthi2019}
+
+
+class CachedClassifier(ModelWrapper):
+    def __init__(self, name: str, cache: Path) -> None:
+        self.name, self.model = name, AutoModelForSequenceClassification.from_pretrained(name)
+        self.classify = padding_to_longest(HuggingFaceModelWrapper(self.model, AutoTokenizer.from_pretrained(name)))
+        cache.parent.mkdir(parents=True, exist_ok=True)
+        self.database = sqlite3.connect(cache, timeout=60)
+        self.database.execute("CREATE TABLE IF NOT EXISTS answers (query TEXT PRIMARY KEY, logits TEXT)")
+
+    def _stored(self, text: Any) -> list[float] | None:
+        query = json.dumps([self.name, text])
+        row = self.database.execute("SELECT logits FROM answers WHERE query = ?", [query]).fetchone()
+        return row and json.loads(row[0])
+
+    def __call__(self, texts: Sequence[Any]) -> torch.Tensor:
+        if new := [text for text in dict.fromkeys(texts) if self._stored(text) is None]:
+            answers = zip(new, self.classify(new).tolist(), strict=True)
+            rows = [(json.dumps([self.name, text]), json.dumps(logits)) for text, logits in answers]
+            with self.database:
+                self.database.executemany("INSERT OR IGNORE INTO answers VALUES (?, ?)", rows)
+        return torch.tensor([self._stored(text) for text in texts])
+
+
+def run(attack: Attack, examples: Sequence[Any], seed: int, title: str) -> list[AttackResult]:
+    results = []
+    for number, (example, label) in enumerate(tqdm(examples, title, mininterval=30)):
+        # TextAttack's recipes draw from the global generator. This keeps an example's draws apart from the others'.
+        set_seed(seed + number)
+        results.append(attack.attack(example, label))
+    return results
+
+
+def words_changed(result: AttackResult) -> int:
+    return len(result.perturbed_result.attacked_text.attack_attrs["modified_indices"])
+
+
+def accuracy(results: Sequence[AttackResult], max_words: float) -> float:
+    """Per cent of the examples that are right on clean text and that no attack on up to `max_words` words broke."""
+    survivors = sum(
+        isinstance(result, FailedAttackResult)
+        or (isinstance(result, SuccessfulAttackResult) and words_changed(result) > max_words)
+        for result in results
+    )
+    return round(100 * survivors / len(results), 1)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("data", help="JSON lines with a text column and a label, such as SST-2's validation set")
+    add("--examples", type=int, default=200, help="how many, from the start of the file")
+    add("--recipes", nargs="+", choices=[*OUR_RECIPES, *STOCK_RECIPES], default=[*OUR_RECIPES, *STOCK_RECIPES])
+    add("--defences", nargs="+", choices=["none", "firo"], default=["none", "firo"])
+    add("--model", default="distilbert/distilbert-base-uncased-finetuned-sst-2-english")
+    add("--denoiser", default=DEFAULT_MODEL)
+    add("--noise-rate", type=float, default=0.3)
+    add("--max-words", type=int, default=7)
+    add("--seed", type=int, default=0)
+    add("--cache", type=Path, default=Path("build/attacks.sqlite"))
+    add("--successes", type=Path, help="append the texts that broke the model to this file, as JSON lines")
+    given = parser.parse_args()
+
+    examples = read_examples(given.data)[: given.examples]
+    models = {"none": CachedClassifier(given.model, given.cache)}
+    if "firo" in given.defences:
+        denoiser = pipeline("text-denoising", model=given.denoiser, noise_rate=given.noise_rate)
+        models["firo"] = DefendedModelWrapper(models["none"], denoiser)
+    for recipe in given.recipes:
+        for defence in given.defences:
+            if recipe in OUR_RECIPES:
+                attack = OUR_RECIPES[recipe].build(models[defence], max_words=given.max_words, seed=given.seed)
+            else:
+                attack = STOCK_RECIPES[recipe].build(models[defence])
+            results = run(attack, examples, given.seed, f"{recipe}, defence {defence}")
+            row = {"recipe": recipe, "defence": defence}
+            figures: dict[str, Any] = {"examples": len(results), "clean": accuracy(results, 0)}
+            figures["attacked"] = accuracy(results, float("inf"))
+            if recipe in OUR_RECIPES:
+                figures["by_words"] = [accuracy(results, words) for words in range(1, given.max_words + 1)]
+            print(json.dumps(row | figures), flush=True)
+            if given.successes:
+                with given.successes.open("a", encoding="utf-8") as file:
+                    for result in results:
+                        if isinstance(result, SuccessfulAttackResult):
+                            texts = {"clean": result.original_text(), "attacked": result.perturbed_text()}
+                            print(json.dumps(row | texts), file=file)
+
+
+if __name__ == "__main__":
+    main()

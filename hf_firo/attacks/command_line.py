@@ -1,0 +1,100 @@
+"""What `firo attack` adds to TextAttack's command: our recipes' names and options, and the denoiser."""
+
+import argparse
+
+from textattack import Attacker, CommandLineAttackArgs
+from textattack.attack_args import ATTACK_RECIPE_NAMES
+from textattack.datasets import Dataset
+from textattack.models.wrappers import HuggingFaceModelWrapper, ModelWrapper
+from transformers import pipeline
+
+from hf_firo.attacks import samples
+from hf_firo.attacks.entities import EntityF1
+from hf_firo.attacks.examples import read_examples
+from hf_firo.attacks.recipes import FiroBlackBox, FiroNER, FiroWhiteBox
+from hf_firo.attacks.wrappers import DefendedModelWrapper, EntityModelWrapper, padding_to_longest
+from hf_firo.pipeline import TASK
+from hf_firo.registration import DEFAULT_MODEL
+
+ATTACK_NOISE_RATE = 0.3
+_RECIPES = {"firo-black-box": FiroBlackBox, "firo-white-box": FiroWhiteBox, "firo-ner": FiroNER}
+_RECIPE_OPTIONS = ("max_words", "beam_width", "exhaustive", "alphabet")
+
+
+def defended(model: ModelWrapper, denoiser: str = DEFAULT_MODEL, noise_rate: float | None = None) -> ModelWrapper:
+    rate = ATTACK_NOISE_RATE if noise_rate is None else noise_rate
+    return DefendedModelWrapper(model, pipeline(TASK, model=denoiser, noise_rate=rate))  # type: ignore[call-overload]
+
+
+def load_tagger(name: str) -> EntityModelWrapper:
+    tagger = pipeline("token-classification", model=name)
+    if "O" not in tagger.model.config.id2label.values():
+        raise ValueError(
+            f"Expected an entity tagger with BIO labels, such as dslim/bert-base-NER, but {name} has the labels "
+            f"{[*tagger.model.config.id2label.values()][:5]}."
+        )
+    return EntityModelWrapper(tagger)
+
+
+def as_tagger(model: ModelWrapper) -> ModelWrapper:
+    """TextAttack's command loads every Hugging Face model as a classifier of whole texts, so load it again."""
+    return load_tagger(model.model.name_or_path) if isinstance(model, HuggingFaceModelWrapper) else model
+
+
+def _dataset(path: str | None, stock: CommandLineAttackArgs, is_ner: bool) -> Dataset:
+    is_named = stock.dataset_from_file or stock.dataset_from_huggingface or stock.dataset_by_model
+    if path is not None and is_named:
+        raise ValueError("Expected one source of examples, got --data and one of TextAttack's. Leave one out.")
+    if path is None and (is_named or stock.model):
+        return stock._create_dataset_from_args(stock)
+    dataset = (samples.entities if is_ner else samples.reviews)() if path is None else read_examples(path)
+    if isinstance(dataset[0][1], str) != is_ner:
+        raise ValueError(f"Expected tokens and ner_tags for firo-ner, and a label otherwise, but {path} has the other.")
+    if stock.filter_by_labels:
+        dataset.filter_by_labels_(stock.filter_by_labels)
+    return dataset
+
+
+def _textattack_arguments(given: argparse.Namespace) -> CommandLineAttackArgs:
+    parser = argparse.ArgumentParser(prog="firo attack", usage="%(prog)s --help", allow_abbrev=False)
+    parsed = CommandLineAttackArgs._add_parser_args(parser).parse_args(given.textattack_arguments)
+    if not (parsed.model or parsed.model_from_file or parsed.model_from_huggingface):
+        raise ValueError("Expected a model to attack. Name one with --model-from-huggingface NAME.")
+    parts = ("attack_from_file", "search_method", "transformation", "constraints", "goal_function")
+    has_own_attack = any(getattr(parsed, part) != parser.get_default(part) for part in parts)
+    if has_own_attack and given.recipe:
+        raise ValueError("Expected a recipe, or an attack's file or parts, got both. Leave one out.")
+    recipe = None if has_own_attack else given.recipe or "firo-black-box"
+    if recipe not in (None, *_RECIPES, *ATTACK_RECIPE_NAMES):
+        raise ValueError(f"Expected a recipe out of {', '.join([*_RECIPES, *ATTACK_RECIPE_NAMES])}; got {recipe!r}.")
+    return CommandLineAttackArgs(**vars(parsed) | {"attack_recipe": recipe, "random_seed": given.seed})
+
+
+def attack(given: argparse.Namespace) -> None:
+    stock = _textattack_arguments(given)
+    recipe = _RECIPES.get(stock.attack_recipe)
+    options = {name: value for name in _RECIPE_OPTIONS if (value := getattr(given, name)) is not None}
+    if options and recipe is None:
+        flags = ", ".join(f"--{name.replace('_', '-')}" for name in options)
+        raise ValueError(f"Only the recipes {', '.join(_RECIPES)} take {flags}. Leave that out, or use one of them.")
+    if stock.interactive and recipe is FiroNER:
+        raise ValueError("Expected tagged examples for firo-ner, which --interactive cannot give. Use --data FILE.")
+    dataset = None if stock.interactive else _dataset(given.data, stock, recipe is FiroNER)
+
+    if recipe is FiroNER and stock.model_from_huggingface:
+        model = load_tagger(stock.model_from_huggingface)
+    else:
+        model = padding_to_longest(stock._create_model_from_args(stock))
+    if given.denoiser != "none":
+        model = defended(model, given.denoiser, given.noise_rate)
+    if recipe is None:
+        built = stock._create_attack_from_args(stock, model)
+    else:
+        built = recipe.build(model, seed=given.seed, **options)
+        built.goal_function.batch_size = stock.model_batch_size
+    if recipe is FiroNER:
+        stock.metrics = {"Entity F1:": EntityF1()}
+    if stock.interactive:
+        Attacker.attack_interactive(built)
+    else:
+        Attacker(built, dataset, stock).attack_dataset()

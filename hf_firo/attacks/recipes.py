@@ -1,0 +1,72 @@
+"""The paper's three attacks."""
+
+from collections.abc import Callable
+from string import ascii_lowercase
+from typing import Any
+
+from textattack import Attack
+from textattack.attack_recipes import AttackRecipe
+from textattack.constraints.pre_transformation import MaxNumWordsModified, RepeatModification
+from textattack.goal_functions import GoalFunction, UntargetedClassification
+from textattack.models.wrappers import ModelWrapper
+
+from hf_firo.attacks.entities import EntityMismatch
+from hf_firo.attacks.search import WordBeamSearch
+from hf_firo.attacks.transformation import WordSwapTypo
+from hf_firo.attacks.wrappers import EntityModelWrapper, bare_model, padding_to_longest
+from hf_firo.options import whole_number
+
+
+def _attack(
+    goal: Callable[[ModelWrapper], GoalFunction],
+    model_wrapper: ModelWrapper,
+    black_box: bool,
+    *,
+    max_words: int = 7,
+    beam_width: int = 5,
+    seed: int = 0,
+    exhaustive: bool = False,
+    alphabet: str = ascii_lowercase,
+) -> Attack:
+    attacked, seed = padding_to_longest(model_wrapper), whole_number("seed", seed, 0)
+    search = WordBeamSearch(
+        whole_number("beam_width", beam_width, 1),
+        seed,
+        every_word=exhaustive,
+        surrogate=goal(bare_model(attacked)) if black_box and bare_model(attacked) is not attacked else None,
+        maximize=goal is EntityMismatch,
+    )
+    constraints = [RepeatModification(), MaxNumWordsModified(whole_number("max_words", max_words, 0))]
+    return Attack(goal(attacked), constraints, WordSwapTypo(alphabet, exhaustive, seed), search)
+
+
+class FiroBlackBox(AttackRecipe):
+    """Searches on the bare classifier. An example survives if the defended one is right at every level."""
+
+    @staticmethod
+    def build(model_wrapper: ModelWrapper, **options: Any) -> Attack:
+        """The options are `max_words=7` (the paper's D), `beam_width=5`, `seed=0`, `exhaustive=False`, `alphabet`."""
+        return _attack(UntargetedClassification, model_wrapper, True, **options)
+
+
+class FiroWhiteBox(AttackRecipe):
+    """Searches on the denoiser and the classifier together."""
+
+    @staticmethod
+    def build(model_wrapper: ModelWrapper, **options: Any) -> Attack:
+        """The options are those of `FiroBlackBox`."""
+        return _attack(UntargetedClassification, model_wrapper, False, **options)
+
+
+class FiroNER(AttackRecipe):
+    """Maximises the number of entities that are missed or made up. Searches on the bare tagger, as the paper does."""
+
+    @staticmethod
+    def build(model_wrapper: ModelWrapper, *, white_box: bool = False, **options: Any) -> Attack:
+        """The options are those of `FiroBlackBox`, and `white_box` to search on the defended tagger."""
+        if not isinstance(bare := bare_model(model_wrapper), EntityModelWrapper):
+            raise TypeError(
+                f"Expected an EntityModelWrapper, bare or defended, got {type(bare).__name__}. "
+                'Write EntityModelWrapper(pipeline("ner", model=...)).'
+            )
+        return _attack(EntityMismatch, model_wrapper, not white_box, **options)

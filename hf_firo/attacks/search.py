@@ -1,0 +1,84 @@
+"""Beam search that edits one more word at each level."""
+
+from collections.abc import Iterator
+
+from textattack.goal_function_results import GoalFunctionResult, GoalFunctionResultStatus
+from textattack.goal_functions import GoalFunction
+from textattack.search_methods import SearchMethod
+from textattack.shared import AttackedText
+
+from hf_firo.attacks.transformation import seeded
+
+
+def _succeeded(result: GoalFunctionResult) -> bool:
+    return result.goal_status == GoalFunctionResultStatus.SUCCEEDED
+
+
+def _harm(result: GoalFunctionResult) -> tuple[bool, float]:
+    # With three or more classes, the highest score need not be a wrong answer.
+    return _succeeded(result), result.score
+
+
+class WordBeamSearch(SearchMethod):
+    """Goes on until the attacked model fails or the constraints allow no further word.
+
+    Args:
+        beam_width: The number of distinct texts kept at each level.
+        seed: Fixes the random order of the words.
+        every_word: Try all the remaining words at each level, rather than the next in that order.
+        surrogate: If given, this goal function ranks the texts, and its successes do not end the search.
+            The attack's own goal function then sees only the best text of each level.
+        maximize: Go through every level even after a success, and return the most harmful.
+    """
+
+    def __init__(
+        self,
+        beam_width: int,
+        seed: int,
+        every_word: bool = False,
+        surrogate: GoalFunction | None = None,
+        maximize: bool = False,
+    ) -> None:
+        self.beam_width, self.seed, self.every_word = beam_width, seed, every_word
+        self.surrogate, self.maximize = surrogate, maximize
+
+    def _levels(self, initial: GoalFunctionResult) -> Iterator[GoalFunctionResult]:
+        """What the attacked model makes of the best text of each level."""
+        original: AttackedText = initial.attacked_text
+        ranker = self.goal_function
+        if self.surrogate is not None:
+            ranker = self.surrogate
+            ranker.batch_size = self.goal_function.batch_size
+            ranker.clear_cache()
+            ranker.init_attack_example(original, initial.ground_truth_output)
+        beam = [original]
+        for index in seeded(self.seed, original, "order").sample(range(original.num_words), original.num_words):
+            indices = None if self.every_word else [index]
+            candidates = {
+                edited.text: edited
+                for text in beam
+                for edited in self.get_transformations(text, original_text=original, indices_to_modify=indices)
+            }
+            if not candidates:
+                continue
+            if self.goal_function.num_queries >= self.goal_function.query_budget:
+                return
+            ranked = sorted(ranker.get_results(list(candidates.values()))[0], key=_harm, reverse=True)
+            beam = [result.attacked_text for result in ranked[: self.beam_width]]
+            yield ranked[0] if self.surrogate is None else self.get_goal_results(beam[:1])[0][0]
+
+    def perform_search(self, initial_result: GoalFunctionResult) -> GoalFunctionResult:
+        levels = []
+        for result in self._levels(initial_result):
+            if _succeeded(result) and not self.maximize:
+                return result
+            levels.append(result)
+        return max(levels, key=_harm, default=initial_result)
+
+    @property
+    def is_black_box(self) -> bool:
+        """In TextAttack's sense: it needs no gradients."""
+        return True
+
+    def extra_repr_keys(self) -> list[str]:
+        return ["beam_width", "seed", "every_word", "surrogate", "maximize"]

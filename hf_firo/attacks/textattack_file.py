@@ -1,0 +1,42 @@
+"""For TextAttack's own command: `--attack-from-file FILE^black_box`, `--dataset-from-file FILE^reviews`.
+
+That command passes no options, so the defence is the built-in denoiser at `noise_rate=0.3`, and D is 7.
+"""
+
+from textattack import Attack
+from textattack.attack_recipes import DeepWordBugGao2018, Pruthi2019
+from textattack.models.wrappers import ModelWrapper
+
+from hf_firo.attacks import FiroBlackBox, FiroNER, FiroWhiteBox, samples
+from hf_firo.attacks.command_line import as_tagger, defended
+
+reviews = samples.reviews()
+entities = samples.entities()
+
+
+def black_box(model: ModelWrapper) -> Attack:
+    return FiroBlackBox.build(defended(model))
+
+
+def white_box(model: ModelWrapper) -> Attack:
+    return FiroWhiteBox.build(defended(model))
+
+
+def undefended(model: ModelWrapper) -> Attack:
+    return FiroBlackBox.build(model)
+
+
+def ner(model: ModelWrapper) -> Attack:
+    return FiroNER.build(defended(as_tagger(model)))
+
+
+def ner_undefended(model: ModelWrapper) -> Attack:
+    return FiroNER.build(as_tagger(model))
+
+
+def pruthi(model: ModelWrapper) -> Attack:
+    return Pruthi2019.build(defended(model))
+
+
+def deepwordbug(model: ModelWrapper) -> Attack:
+    return DeepWordBugGao2018.build(defended(model))

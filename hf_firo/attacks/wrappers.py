@@ -1,0 +1,97 @@
+"""TextAttack model wrappers: one that denoises first, and one for entity taggers."""
+
+import copy
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from textattack.models.wrappers import HuggingFaceModelWrapper, ModelWrapper
+from transformers import TokenClassificationPipeline
+
+from hf_firo.guard_offsets import has_offsets, with_original_offsets
+from hf_firo.pipeline import Denoiser, checked_denoiser, run_denoiser
+
+
+class _PaddingToLongest:
+    """A tokenizer that overrules the stock wrapper, which pads every text to the model's maximum length."""
+
+    def __init__(self, tokenizer: Any) -> None:
+        self.tokenizer = tokenizer
+
+    def __call__(self, *texts: Any, **options: Any) -> Any:
+        return self.tokenizer(*texts, **options | {"padding": "longest"})
+
+    def __getattr__(self, name: str) -> Any:
+        # A copy is asked for attributes before it has its tokenizer.
+        return getattr(object.__getattribute__(self, "tokenizer"), name)
+
+
+def padding_to_longest(model_wrapper: ModelWrapper) -> ModelWrapper:
+    """The same model. If it is in TextAttack's Hugging Face wrapper, it pads only to a batch's longest text."""
+    if not isinstance(model_wrapper, ModelWrapper):
+        raise TypeError(
+            f"Expected a TextAttack ModelWrapper, got {type(model_wrapper).__name__}. "
+            "For a classifier, write HuggingFaceModelWrapper(model, tokenizer)."
+        )
+    if isinstance(model_wrapper, HuggingFaceModelWrapper) and not isinstance(
+        model_wrapper.tokenizer, _PaddingToLongest
+    ):
+        model_wrapper = copy.copy(model_wrapper)
+        model_wrapper.tokenizer = _PaddingToLongest(model_wrapper.tokenizer)
+    return model_wrapper
+
+
+class DefendedModelWrapper(ModelWrapper):
+    """Any TextAttack model behind any denoiser.
+
+    Args:
+        model_wrapper: The model. A Hugging Face one then pads only to the longest text of a batch.
+        denoiser: A `text-denoising` pipeline, or a function from a list of texts to a list of texts.
+    """
+
+    def __init__(self, model_wrapper: ModelWrapper, denoiser: Denoiser) -> None:
+        self.bare = padding_to_longest(model_wrapper)
+        self.model = model_wrapper.model
+        self.denoiser = checked_denoiser(denoiser)
+
+    def __call__(self, text_input_list: Sequence[str | tuple[str, ...]], **kwargs: Any) -> Any:
+        parts = [part for given in text_input_list for part in ([given] if isinstance(given, str) else given)]
+        results = dict(zip(parts, run_denoiser(self.denoiser, parts), strict=True))
+        denoised = {part: result["denoised_text"] for part, result in results.items()}
+        inputs = [
+            denoised[given] if isinstance(given, str) else tuple(denoised[part] for part in given)
+            for given in text_input_list
+        ]
+        # Most of an attack's texts are repaired to the same few, which the model need see only once.
+        rows = {text: row for row, text in enumerate(dict.fromkeys(inputs))}
+        outputs, order = self.bare(list(rows), **kwargs), [rows[text] for text in inputs]
+        if isinstance(outputs, torch.Tensor | np.ndarray):
+            return outputs.reshape(len(rows), -1)[order] if len(outputs) != len(rows) else outputs[order]
+        outputs = [outputs] if isinstance(outputs, str) else outputs
+        return [
+            with_original_offsets(outputs[row], given, results[given])
+            if isinstance(given, str) and has_offsets(outputs[row])
+            else outputs[row]
+            for given, row in zip(text_input_list, order, strict=True)
+        ]
+
+    def _tokenize(self, inputs: Sequence[str]) -> list[list[str]]:
+        return self.bare._tokenize(inputs)
+
+
+def bare_model(model_wrapper: ModelWrapper) -> ModelWrapper:
+    """The model without any denoiser."""
+    return bare_model(model_wrapper.bare) if isinstance(model_wrapper, DefendedModelWrapper) else model_wrapper
+
+
+class EntityModelWrapper(ModelWrapper):
+    """A token-classification pipeline as a TextAttack model. It returns each text's entities, with their offsets."""
+
+    def __init__(self, tagger: TokenClassificationPipeline) -> None:
+        if not isinstance(tagger, TokenClassificationPipeline):
+            raise TypeError(f'Expected a pipeline("ner", model=...), got {type(tagger).__name__}.')
+        self.tagger, self.model = tagger, tagger.model
+
+    def __call__(self, text_input_list: Sequence[str], **kwargs: Any) -> list[list[dict[str, Any]]]:
+        return self.tagger(list(text_input_list), aggregation_strategy="first", batch_size=len(text_input_list))

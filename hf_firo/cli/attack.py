@@ -1,0 +1,46 @@
+"""Attack a model, bare or behind the denoiser, with TextAttack. Other arguments go to `textattack attack`."""
+
+import argparse
+import importlib
+from pathlib import Path
+
+from hf_firo.registration import DEFAULT_MODEL
+
+# The file that TextAttack's own command loads recipes and samples from.
+_TEXTATTACK_FILE = Path(__file__).parents[1] / "attacks" / "textattack_file.py"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = (
+        "Name the model with one of TextAttack's arguments, such as --model-from-huggingface NAME. "
+        "`textattack attack --help` lists the others, such as --num-examples and --log-to-csv."
+    )
+    add = parser.add_argument
+    add(
+        "--recipe",
+        "--attack-recipe",
+        "-r",
+        help="firo-black-box (the default), firo-white-box, firo-ner, or one of TextAttack's, such as pruthi",
+    )
+    add("--max-words", "-D", type=int, metavar="D", help="the most words to edit (default: 7)")
+    add("--beam-width", type=int, metavar="N", help="(default: 5)")
+    add("--exhaustive", action="store_true", default=None, help="try every word and every edit: very slow")
+    add("--alphabet", help="the letters to insert and substitute (default: a to z)")
+    add("--seed", "--random-seed", type=int, default=0, help="(default: 0)")
+    add(
+        "--denoiser",
+        default=DEFAULT_MODEL,
+        metavar="MODEL",
+        help="a model folder or Hub id, or none for the bare model (default: the built-in English model)",
+    )
+    add("--noise-rate", type=float, help="of the denoiser (default: 0.3)")
+    add("--data", metavar="FILE", help="labelled examples as JSON lines (default: a few built-in sentences)")
+    add("--print-path", action="store_true", help="print the file to name in `textattack attack`, and stop")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    if arguments.print_path:
+        print(_TEXTATTACK_FILE)
+    else:
+        # Imported here so that the other commands do not need TextAttack.
+        importlib.import_module("hf_firo.attacks.command_line").attack(arguments)

@@ -1,0 +1,94 @@
+"""Word-level precision, recall and F1 of a denoiser's edits, and its damage to correct text."""
+
+import re
+from collections.abc import Iterable, Iterator
+from difflib import SequenceMatcher
+from itertools import product
+from typing import NamedTuple
+
+from hf_firo.evaluation.modules import check_lengths, text_list
+
+# A word with the apostrophes inside it, or any other visible character.
+_TOKEN = re.compile(r"\w+(?:['’]\w+)*|\S")
+# How many old and new tokens one edit may span: a change, a split, a join, a deletion or an insertion.
+_EDIT_SHAPES = ((0, 1), (1, 0), (1, 1), (1, 2), (1, 3), (2, 1), (3, 1))
+# A changed run with more tokens than this, old and new together, is a rewrite, and counts as one edit.
+_REWRITE_TOKENS = 24
+
+
+class _Edit(NamedTuple):
+    start: int
+    end: int
+    replacement: tuple[str, ...]
+
+
+def _unlikeness(old: list[str], new: list[str]) -> float:
+    """About the number of letters that the two do not share."""
+    before, after = "".join(old), "".join(new)
+    return (1 - SequenceMatcher(None, before, after).ratio()) * (len(before) + len(after))
+
+
+def _shapes(old: list[str], new: list[str]) -> Iterator[tuple[int, int]]:
+    """The cheapest way to read a changed run as a row of edits, so that wrong words side by side count apart."""
+    if len(old) + len(new) > _REWRITE_TOKENS:
+        yield len(old), len(new)
+        return
+    # From each pair of places: the cost of the rest, and the shape of its first edit.
+    best: dict[tuple[int, int], tuple[float, tuple[int, int]]] = {}
+    for at, to in product(range(len(old), -1, -1), range(len(new), -1, -1)):
+        if at == len(old) or to == len(new):
+            best[at, to] = sum(map(len, old[at:] + new[to:])), (len(old) - at, len(new) - to)
+        else:
+            best[at, to] = min(
+                (best[after][0] + _unlikeness(old[at : after[0]], new[to : after[1]]), (taken, given))
+                for taken, given in _EDIT_SHAPES
+                if (after := (at + taken, to + given)) in best
+            )
+    at = to = 0
+    while any(shape := best[at, to][1]):
+        yield shape
+        at, to = at + shape[0], to + shape[1]
+
+
+def _edits(source: str, target: str) -> set[_Edit]:
+    old, new = _TOKEN.findall(source), _TOKEN.findall(target)
+    edits = set()
+    for tag, at, old_end, to, new_end in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+        for taken, given in () if tag == "equal" else _shapes(old[at:old_end], new[to:new_end]):
+            if (replacement := new[to : to + given]) != old[at : at + taken]:
+                edits.add(_Edit(at, at + taken, tuple(replacement)))
+            at, to = at + taken, to + given
+    return edits
+
+
+def _plain(text: str) -> str:
+    return text.replace("’", "'").casefold()
+
+
+def denoising_scores(
+    sources: Iterable[str], predictions: Iterable[str], references: Iterable[str]
+) -> dict[str, float | None]:
+    """Compare the edits from each source to its prediction with those from the source to its reference.
+
+    `precision`, `recall` and `f1` run from 0 to 1 and ignore letter case. `damage` is the edits per 1,000 words of
+    the sources that equal their references, where case and spacing count; None if there are no such words.
+    """
+    given = {"sources": sources, "predictions": predictions, "references": references}
+    columns = {name: text_list(name, texts) for name, texts in given.items()}
+    check_lengths(**columns)
+    made = needed = right = harmful = correct_words = 0
+    for source, prediction, reference in zip(*columns.values(), strict=True):
+        predicted, true = (_edits(_plain(source), _plain(text)) for text in (prediction, reference))
+        made += len(predicted)
+        needed += len(true)
+        right += len(predicted & true)
+        if source == reference:
+            correct_words += len(source.split())
+            # A change of spacing alone alters no token, and counts once.
+            harmful += 0 if prediction == source else max(len(_edits(source, prediction)), 1)
+    return {
+        "precision": right / made if made else 0.0,
+        "recall": right / needed if needed else 0.0,
+        "f1": 2 * right / (made + needed) if right else 0.0,
+        "damage": 1000 * harmful / correct_words if correct_words else None,
+    }

@@ -1,0 +1,134 @@
+"""The model card."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+import torch
+from huggingface_hub import EvalResult, ModelCard, ModelCardData
+from huggingface_hub.utils import validate_repo_id
+from safetensors.torch import load_file
+
+from hf_firo.hub.shipped import shipped_folder
+from hf_firo.modeling_firo import FiroForTextDenoising
+from hf_firo.pipeline import TASK, TextDenoisingPipeline
+from hf_firo.registration import DEFAULT_MODEL
+
+_HELD_OUT = {"human": "made-up human typos", "attack": "an attacker's edits", "clean": "no noise"}
+_MEASURES = {"precision": "Precision (%)", "recall": "Recall (%)", "f1": "F1 (%)", "damage": "Changes per 1,000 words"}
+
+
+def _as_text(text: str) -> str:
+    """One line that Markdown shows as it is."""
+    return re.sub(r"([\\`*_\[\]<>|&#!$~]|^[-+=])", r"\\\1", " ".join(text.split()))
+
+
+def _identifiers(name: str, given: Any, example: str) -> list[str]:
+    values = [] if given is None else list(given) if isinstance(given, list | tuple) else [given]
+    for value in values:
+        if not isinstance(value, str) or not re.fullmatch(r"\w[\w./+-]*", value):
+            raise ValueError(f"Expected {name} to be an identifier of the Hub, such as {example!r}, got {value!r}.")
+    return values
+
+
+def _checked_results(results: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    for row in results:
+        is_named = isinstance(row, Mapping) and all(isinstance(row.get(key), str) for key in ("dataset", "metric"))
+        if not is_named or not isinstance(row.get("value"), Real):
+            raise ValueError(
+                f'Expected results like [{{"dataset": "Tickets", "metric": "F1", "value": 80.5}}], got the row {row!r}.'
+            )
+    return [{"dataset": row["dataset"], "metric": row["metric"], "value": float(row["value"])} for row in results]
+
+
+def _has_default_weights(model: FiroForTextDenoising) -> bool:
+    """So that the built-in model keeps its credits and licence, wherever it has been saved since."""
+    default, own = load_file(Path(DEFAULT_MODEL, "model.safetensors")), model.state_dict()
+    return default.keys() == own.keys() and all(
+        torch.equal(weights.to(own[name].dtype), own[name].cpu()) for name, weights in default.items()
+    )
+
+
+def _default_facts() -> dict[str, Any]:
+    folder = shipped_folder("hub_cards")
+    return json.loads((folder / "default_results.json").read_text(encoding="utf-8")) | {
+        "training_data": (folder / "default_training_data.md").read_text(encoding="utf-8").strip(),
+        "license": "cc-by-sa-4.0",
+        "language": "en",
+    }
+
+
+def _trainer_facts(report: Mapping[str, Any]) -> dict[str, Any]:
+    """What `firo train` recorded."""
+    if not report:
+        return {"training_data": "Not recorded."}
+    figures = [(*name.split("_"), value) for name, value in report["held_out"].items()]
+    return {
+        "training_data": f"{report['corpus_lines']:,} lines of text, into which typos were put by a program.",
+        "method": "Held-out lines come from the training text and their noise from the program that made the "
+        "training noise, so real typos will score lower.",
+        "results": [
+            {"dataset": f"Held-out lines with {_HELD_OUT[noise]}", "metric": _MEASURES[measure], "value": value}
+            for noise, measure, value in figures
+            if noise in _HELD_OUT and measure in _MEASURES
+        ],
+    }
+
+
+def _eval_result(row: Mapping[str, Any]) -> EvalResult:
+    dataset, metric = (" ".join(row[key].split()) for key in ("dataset", "metric"))
+    dataset_type, metric_type = (re.sub(r"\W+", "-", name.lower()).strip("-") for name in (dataset, metric))
+    return EvalResult(TASK, dataset_type, dataset, metric_type, row["value"], metric_name=metric)
+
+
+def model_card(
+    denoise: TextDenoisingPipeline,
+    repo_id: str,
+    *,
+    license: str | None = None,
+    language: str | Sequence[str] | None = None,
+    datasets: str | Sequence[str] | None = None,
+    tags: Sequence[str] | None = None,
+    training_data: str | None = None,
+    results: Sequence[Mapping[str, Any]] = (),
+) -> ModelCard:
+    """The card that `push_to_hub` uploads.
+
+    Args:
+        license, language, datasets, tags: The Hub's identifiers, such as `"mit"`, `"fr"` and `"owner/name"`.
+        training_data: What the model was trained on, as plain text.
+        results: Rows with `dataset`, `metric` and `value`, shown after those that the model came with.
+    """
+    validate_repo_id(repo_id)
+    if not isinstance(training_data, str | None) or not isinstance(license, str | None):
+        raise TypeError(f"Expected training_data and license to be strings, got {training_data!r} and {license!r}.")
+    config = denoise.model.config
+    facts = _default_facts() if _has_default_weights(denoise.model) else _trainer_facts(denoise._training_report())
+    rows = _checked_results([*facts.get("results", []), *results])
+    license = next(iter(_identifiers("license", license or facts.get("license"), "apache-2.0")), None)
+    metadata = ModelCardData(
+        pipeline_tag=TASK,
+        library_name="transformers",
+        license=license,
+        language=_identifiers("language", language or facts.get("language"), "en") or None,
+        datasets=_identifiers("datasets", datasets, "owner/name") or None,
+        tags=["firo", TASK, "spelling-correction", "robustness", *_identifiers("tags", tags, "medical")],
+        model_name=repo_id.split("/")[-1],
+        eval_results=[_eval_result(row) for row in rows] or None,
+    )
+    contexts = {"none": "each word alone", "global_attention": "one line at a time"}
+    return ModelCard.from_template(
+        metadata,
+        template_str=(shipped_folder("hub_cards") / "model.md.jinja").read_text(encoding="utf-8"),
+        repo_id=repo_id,
+        title=_as_text(repo_id.split("/")[-1]),
+        vocabulary=f"{config.vocab_size:,}",
+        user_words=len(denoise._user_words()),
+        context=contexts.get(config.context, f"at most {config.context_window} tokens on each side of a word"),
+        training_data=f"{_as_text(training_data or '')}\n\n{facts['training_data']}".strip(),
+        results=[row | {key: _as_text(row[key]) for key in ("dataset", "metric")} for row in rows],
+        method=facts.get("method"),
+    )
