@@ -29,6 +29,8 @@ def _attack(
     alphabet: str = ascii_lowercase,
 ) -> Attack:
     attacked, seed = padding_to_longest(model_wrapper), whole_number("seed", seed, 0)
+    if goal is not EntityMismatch and isinstance(bare_model(attacked), EntityModelWrapper):
+        raise TypeError("Expected a classifier of whole texts, got an entity tagger. Attack it with FiroNER.")
     search = WordBeamSearch(
         whole_number("beam_width", beam_width, 1),
         seed,

@@ -1,0 +1,127 @@
+import csv
+import json
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+pytest.importorskip("textattack")
+
+from textattack.commands import textattack_cli
+
+from hf_firo.attacks import read_examples
+from hf_firo.cli import main
+
+TAGGER = "dslim/bert-base-NER"
+
+
+@pytest.fixture
+def textattack_file(capsys):
+    assert main(["attack", "--print-path"]) == 0
+    return capsys.readouterr().out.strip()
+
+
+@pytest.fixture
+def data(tmp_path):
+    def write(*rows):
+        (tmp_path / "data.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+        return str(tmp_path / "data.jsonl")
+
+    return write
+
+
+def stock_arguments(model, file, recipe, samples):
+    files = ["--attack-from-file", f"{file}^{recipe}", "--dataset-from-file", f"{file}^{samples}"]
+    return ["attack", "--model-from-huggingface", model, *files, "--num-examples", "1"]
+
+
+def test_textattacks_own_command_in_a_new_process(textattack_file, classifier_name, textattack_environment, tmp_path):
+    arguments = stock_arguments(classifier_name, textattack_file, "black_box", "reviews")
+    command = [sys.executable, "-m", "textattack", *arguments]
+    done = subprocess.run(command, env=textattack_environment, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "(surrogate):  UntargetedClassification" in done.stdout and "Accuracy under attack" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("recipe", "shown"),
+    [
+        ("white_box", "(surrogate):  None"),
+        ("undefended", "WordSwapTypo"),
+        ("pruthi", "WordSwapQWERTY"),
+        ("deepwordbug", "GreedyWordSwapWIR"),
+        ("ner", "(surrogate):  EntityMismatch"),
+        ("ner_undefended", "Marie Curie (PER), Warsaw (LOC), Paris (LOC) -->"),
+    ],
+)
+def test_the_other_recipes_of_that_file(recipe, shown, textattack_file, classifier_name, monkeypatch, capsys):
+    model, samples = (TAGGER, "entities") if recipe.startswith("ner") else (classifier_name, "reviews")
+    arguments = stock_arguments(model, textattack_file, recipe, samples)
+    monkeypatch.setattr(sys, "argv", ["textattack", *arguments, "--query-budget", "3"])
+    textattack_cli.main()
+    out = capsys.readouterr().out
+    assert shown in out and "Attack Results" in out
+
+
+def test_firo_attack_takes_d_the_seed_and_the_denoiser(classifier_name, data, tmp_path):
+    text = "a truly wonderful and moving film"
+
+    def attacked(*flags):
+        log = tmp_path / "log.csv"
+        common = ["--model-from-huggingface", classifier_name, "--data", data({"sentence": text, "label": 1})]
+        assert main(["attack", *common, "--log-to-csv", str(log), "--csv-coloring-style", "plain", *flags]) == 0
+        with log.open() as file:
+            [row] = csv.DictReader(file)
+        return row["perturbed_text"], int(row["num_queries"])
+
+    bare, queries = attacked("-D", "1", "--denoiser", "none")
+    assert queries == 1 + 4 and sum(map(str.__ne__, text.split(), bare.split())) == 1
+    assert attacked("-D", "1", "--denoiser", "none", "--seed", "1")[0] != bare
+    assert attacked("-D", "1") == (bare, 1 + 1)
+
+
+@pytest.mark.parametrize(("recipe", "shown"), [("firo-ner", "Entity F1"), ("deepwordbug", "GreedyWordSwapWIR")])
+def test_firo_attack_needs_no_file(recipe, shown, classifier_name, capsys):
+    model = TAGGER if recipe == "firo-ner" else classifier_name
+    assert main(["attack", "--recipe", recipe, "--model-from-huggingface", model, "-n", "1", "-q", "3"]) == 0
+    assert shown in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "Expected a model"),
+        (["--model", "any", "--recipe", "typo"], "Expected a recipe out of firo-black-box"),
+        (["--model", "any", "--recipe", "pruthi", "-D", "2"], "--max-words"),
+        (["--model", "any", "--data", "missing.jsonl"], "missing.jsonl"),
+    ],
+)
+def test_bad_arguments(arguments, message, capsys):
+    assert main(["attack", *arguments]) == 1
+    assert message in capsys.readouterr().err
+
+
+def test_examples_from_a_file(data):
+    assert read_examples(data({"question": "q", "sentence": "s", "label": 0}))[0] == (
+        {"question": "q", "sentence": "s"},
+        0,
+    )
+    assert read_examples(data({"tokens": ["Ada", "left"], "ner_tags": ["B-PER", "O"]}))[0] == (
+        {"text": "Ada left"},
+        "B-PER O",
+    )
+    for bad in ({"text": "no label"}, {"text": "a", "label": -1}, ["a", 1], {"sentence": "a", "label": 1}):
+        with pytest.raises(ValueError, match="line 2"):
+            read_examples(data({"text": "a", "label": 1}, bad))
+
+
+def test_the_benchmark_gives_the_same_figures_from_its_cache(data, tmp_path, monkeypatch, capsys):
+    rows = data({"text": "a wonderful film", "label": 1}, {"text": "a dreadful film", "label": 1})
+    monkeypatch.setattr(sys, "argv", ["", rows, "--recipes", "black-box", "--cache", str(tmp_path / "cache")])
+    for _ in range(2):
+        runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "attacks.py"), run_name="__main__")
+    figures = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
+    assert figures[:2] == figures[2:]
+    assert (figures[0]["clean"], figures[0]["attacked"]) == (50, 0)

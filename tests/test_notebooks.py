@@ -1,0 +1,39 @@
+import importlib.util
+import os
+import runpy
+from pathlib import Path
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+TESTS = Path(__file__).parent
+
+
+def execute(name, folder, environment):
+    """Run a notebook at its small size, check that it plots, and return the text that it showed."""
+    notebook = nbformat.read(TESTS.parent / "notebooks" / f"{name}.ipynb", as_version=4)
+    assert not any(cell.get("outputs") for cell in notebook.cells), "Commit notebooks without their outputs."
+    environment = environment | {"NOTEBOOK_SMALL": "1", "TMPDIR": str(folder)}
+    environment.pop("MPLBACKEND", None)
+    NotebookClient(notebook, startup_timeout=600).execute(cwd=folder, env=environment)
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    assert any("image/png" in output.get("data", {}) for output in outputs)
+    return "".join(output.get("text") or output.get("data", {}).get("text/plain", "") for output in outputs)
+
+
+def test_denoise_and_guard(tmp_path):
+    assert "I received the parcel." in execute("denoise_and_guard", tmp_path, dict(os.environ))
+
+
+@pytest.mark.skipif(importlib.util.find_spec("textattack") is None, reason="needs the extra `attacks`")
+def test_attack_and_defend(tmp_path):
+    variables = runpy.run_path(str(TESTS / "attacks" / "environment.py"))["without_nltk_downloads"](tmp_path)
+    assert "fooled by" in execute("attack_and_defend", tmp_path, os.environ | variables)
+
+
+def test_train_and_publish(tmp_path):
+    with runpy.run_path(str(TESTS / "hub" / "server.py"))["running_hub"](tmp_path / "home") as hub:
+        shown = execute("train_and_publish", tmp_path, hub.environment | {"NOTEBOOK_REPO_ID": "tester/notebook"})
+    assert "'denoised_text': 'The function raises an exception.'" in shown
+    assert "model.safetensors" in hub.repositories["model", "tester/notebook"].files()
