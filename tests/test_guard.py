@@ -30,7 +30,7 @@ def classifier():
 
 @pytest.fixture(scope="module")
 def tagger():
-    return pipeline("token-classification", model="dslim/bert-base-NER", aggregation_strategy="simple")
+    return pipeline("token-classification", model="dslim/bert-base-NER", aggregation_strategy="first")
 
 
 def named(text, entities):
