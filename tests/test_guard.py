@@ -115,7 +115,10 @@ def test_evaluates_evaluator_takes_a_guarded_pipeline(classifier):
     evaluator = evaluate.evaluator("text-classification")
     guarded = evaluator.prepare_pipeline(guard(classifier, by_table))
     _, texts = evaluator.prepare_data(
-        datasets.Dataset.from_dict({"text": [NOISY], "label": [1]}), input_column="text", label_column="label"
+        datasets.Dataset.from_dict({"text": [NOISY], "label": [1]}),
+        input_column="text",
+        second_input_column=None,
+        label_column="label",
     )
     assert evaluator.call_pipeline(guarded, texts)[0] == classifier([CLEAN])
 
