@@ -4,12 +4,12 @@ import argparse
 from pathlib import Path
 
 import numpy as np
-from hf_firo.evaluation import denoising_scores
 from transformers import pipeline
 from typo_sets import figures, formatted, means, read_sets
 
 import hf_firo
 from hf_firo.corrections import Correction, apply_corrections
+from hf_firo.evaluation import denoising_scores
 
 BINS = 10
 

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -12,17 +13,22 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # numba compiles a helper anew for each integer type and each constant that it is given. This makes them all one type.
 int64 = cast(Callable[[Any], int], np.int64)
 
-_SOURCES = sorted(
-    path for name in ("text", "clusters", "features") for path in Path(__file__).parent.glob(f"{name}/*.py")
-)
-_DIGEST = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()[:10]
+_TEXT_SIDE = ("text", "clusters", "features")
+
+
+@cache
+def _digest(package: str) -> str:
+    """Of all the sources that a kernel of this subpackage may call."""
+    folders = _TEXT_SIDE if package in _TEXT_SIDE else (package,)
+    sources = sorted(path for folder in folders for path in Path(__file__).parent.glob(f"{folder}/*.py"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:10]
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and cache it on disk."""
     # numba checks only a function's own file for changes, and would go on using old code of the functions that it
     # calls. The name is part of the cache key, so a name that depends on all sources prevents that.
-    function.__qualname__ += f"_{_DIGEST}"
+    function.__qualname__ += "_" + _digest(function.__module__.split(".")[1])
     try:
         return cast(Function, numba.njit(function, cache=True, nogil=True, error_model="numpy"))
     except RuntimeError:  # No folder is writable, as in a locked-down container.

@@ -10,6 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from hf_firo._jit import kernel
+
 from ._forest import Forest, find_leaves
 from ._validation import Bounds, Floats, Indices
 
@@ -39,18 +41,18 @@ def start(forest: Forest, bounds: Bounds) -> Frontier:
     return Frontier(bounds[0].copy(), bounds[1].copy(), splits, ranges, went_left, second_try, depth, beyond)
 
 
-@njit(cache=True, inline="always")
+@njit(inline="always")
 def _price(value: float, low: float, high: float, order: float) -> float:
     gap = max(low - value, value - high, 0.0)
     return gap * gap if order == 2 else gap
 
 
-@njit(cache=True, inline="always")
+@njit(inline="always")
 def _repriced(cost: float, old: float, new: float, order: float) -> float:
     return max(cost, new) if order == np.inf else cost + (new - old)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def reach(
     forest: Forest, row: Floats, box: Bounds, order: float, limit: float, nodes: Indices, costs: Floats
 ) -> tuple[int, float]:
@@ -89,7 +91,7 @@ def reach(
     return count, beyond
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _best_gains(forest: Forest, gains: Floats, nodes: Indices, costs: Floats, limit: float, best: Floats) -> float:
     """Fill in the best gain within reach below each node, and return the sum over the trees."""
     for node in nodes[::-1]:
@@ -103,7 +105,7 @@ def _best_gains(forest: Forest, gains: Floats, nodes: Indices, costs: Floats, li
     return best[forest.roots].sum()
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _tally_regrets(
     forest: Forest, costs: Floats, limit: float, best: Floats, point: Floats, regrets: Floats
 ) -> Indices:
@@ -125,7 +127,7 @@ def _tally_regrets(
     return np.sort(np.array(touched, dtype=np.int64))
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _choose_cut(
     forest: Forest, touched: Indices, regrets: Floats, row: Floats, point: Floats, order: float, gain_per_cost: float
 ) -> tuple[int, bool]:
@@ -157,7 +159,7 @@ def _choose_cut(
     return chosen, go_left
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _descend(forest: Forest, frontier: Frontier, split: int, go_left: bool, second_try: bool) -> None:
     level, feature, cut = frontier.depth[0], forest.split_feature[split], forest.split_cut[split]
     frontier.splits[level], frontier.went_left[level], frontier.second_try[level] = split, go_left, second_try
@@ -169,7 +171,7 @@ def _descend(forest: Forest, frontier: Frontier, split: int, go_left: bool, seco
         frontier.low[feature] = np.nextafter(cut, np.inf)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _backtrack(forest: Forest, frontier: Frontier) -> bool:
     """Move to the next box not yet searched. False if there is none."""
     while frontier.depth[0] > 0:
@@ -183,7 +185,7 @@ def _backtrack(forest: Forest, frontier: Frontier) -> bool:
     return False
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def advance(
     forest: Forest, frontier: Frontier, row: Floats, gains: Floats, needed: float, order: float, limit: float
 ) -> int:

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
+
+from hf_firo._jit import kernel
 
 from ._validation import Bounds, Floats, Indices
 
@@ -58,7 +59,7 @@ def _float64_cuts(thresholds: Floats) -> Floats:
     return np.where(middle.astype(np.float32) <= thresholds, middle, np.nextafter(middle, -np.inf))
 
 
-@njit(cache=True)
+@kernel
 def _ranges(left: Indices, right: Indices, feature: Indices, cut: Floats) -> Bounds:
     low, high, parent = np.full(len(cut), -np.inf), np.full(len(cut), np.inf), np.full(len(cut), -1)
     for node in np.flatnonzero(left >= 0):
@@ -74,7 +75,7 @@ def _ranges(left: Indices, right: Indices, feature: Indices, cut: Floats) -> Bou
     return low, high
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def find_leaves(forest: Forest, point: Floats) -> Indices:
     leaves = forest.roots.copy()
     for tree, node in enumerate(forest.roots):
@@ -84,7 +85,7 @@ def find_leaves(forest: Forest, point: Floats) -> Indices:
     return leaves
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def mean_proba(forest: Forest, points: Floats) -> Floats:
     """Sums in scikit-learn's order, so that ties round the same way."""
     total = np.zeros((len(points), forest.proba.shape[1]))
@@ -94,7 +95,7 @@ def mean_proba(forest: Forest, points: Floats) -> Floats:
     return total / len(forest.roots)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def region_around(forest: Forest, point: Floats, bounds: Bounds) -> Bounds:
     """The box of all points within `bounds` that reach the same leaves as `point`. Empty if low > high somewhere."""
     low, high = bounds[0].copy(), bounds[1].copy()
@@ -108,7 +109,7 @@ def region_around(forest: Forest, point: Floats, bounds: Bounds) -> Bounds:
     return low, high
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def pull_back(forest: Forest, point: Floats, row: Floats, label: int) -> Floats:
     """Move `point` toward `row` one feature and one short step at a time, while its prediction stays off `label`."""
     trial = point.copy().reshape(1, -1)

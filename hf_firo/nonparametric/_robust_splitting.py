@@ -3,12 +3,13 @@
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
+
+from hf_firo._jit import kernel
 
 from ._forest import flatten, mean_proba
 from ._validation import Floats, Indices, check_count, check_size
@@ -110,7 +111,7 @@ class RobustForestClassifier(ClassifierMixin, BaseEstimator):
         return _Tree(left, right, features, thresholds, np.array(shares)[:, None])
 
 
-@njit(cache=True)
+@kernel
 def best_threshold(values: Floats, labels: Indices, counts: Indices, radius: float) -> tuple[float, float, float]:
     """The robust gain, the ordinary gain and the threshold of the best split between two distinct values."""
     by_value = np.argsort(values)
@@ -136,7 +137,7 @@ def best_threshold(values: Floats, labels: Indices, counts: Indices, radius: flo
     return best
 
 
-@njit(cache=True)
+@kernel
 def worst_gain(fewest_left: Floats, most_left: Floats, counts: Indices) -> float:
     """The lowest gain when the adversary picks how many rows of each class go left, fractions allowed.
 
@@ -158,7 +159,7 @@ def worst_gain(fewest_left: Floats, most_left: Floats, counts: Indices) -> float
     return _information_gain(left, counts)
 
 
-@njit(cache=True)
+@kernel
 def _information_gain(left: Floats, counts: Indices) -> float:
     total, n_left, gain = counts.sum(), left.sum(), 0.0
     for label in range(len(counts)):
