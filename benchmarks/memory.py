@@ -11,8 +11,6 @@ from typo_sets import read_sets
 
 IMPORTS = "import torch; from transformers import pipeline"
 PIPELINE = f"{IMPORTS}; import hf_firo; pipeline('text-denoising')(list(open(sys.argv[1], encoding='utf-8')))"
-    f"{IMPORTS}; import hf_firo, sys; pipeline('text-denoising')(open(sys.argv[1], encoding='utf-8').readlines())"
-)
 SYMSPELL = f"{IMPORTS}; import peers; peers.symspell_compound()(['wake up'])"
 # A child starts with its parent's peak, so the figure comes from the kernel's record of the new program.
 REPORT = "import atexit, sys; atexit.register(lambda: print(open('/proc/self/status').read(), file=sys.stderr)); "
