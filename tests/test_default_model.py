@@ -47,6 +47,10 @@ REPAIRED = {
     "apostrophes": ("They couldnt come, and thats fine.", "They couldn't come, and that's fine."),
     "curly apostrophes": ("He dosen’t care.", "He doesn’t care."),
     "run together": ("We met inthe morning.", "We met in the morning."),
+    "run together after one letter": (
+        "There are alot of them, and it is abit late.",
+        "There are a lot of them, and it is a bit late.",
+    ),
     "split": ("It was a won derful day.", "It was a wonderful day."),
     "stretched": ("I looooove this, it is reallllly nice.", "I love this, it is really nice."),
     "homoglyphs": ("\u0410wful and b\u043ering, \u0440\u043e\u043er work.", "Awful and boring, poor work."),

@@ -10,7 +10,7 @@ import numpy as np
 from hf_firo.clusters.edit_costs import STEPS_PER_NAT
 from hf_firo.clusters.ranking import HUMAN_COST, LISTED, MARKS, NONE
 from hf_firo.features.analysis import tokenize
-from hf_firo.features.counts import CAPITALISED, LOG_PRIOR
+from hf_firo.features.counts import CAPITALISED, ID_BITS, LOG_PRIOR
 from hf_firo.features.lexicon import Lexicon
 from hf_firo.noise.edits import random_edit
 from hf_firo.noise.known_slips import LISTED_SHARE, KnownSlips, draw, slip_weights
@@ -20,8 +20,10 @@ from hf_firo.text.characters import fold
 from hf_firo.text.words import LOWER, PLAIN, UNKNOWN, UPPER
 
 # Shares of a person's ordinary slips. The rest follow the learned rules.
-_KINDS = {"other_word": 0.10, "run_together": 0.045, "split": 0.08, "stretch": 0.008, "uniform": 0.06}
+_KINDS = {"other_word": 0.10, "split": 0.08, "stretch": 0.008, "uniform": 0.06}
 _MAX_RULES = 4
+# How prone a word is to run into the next, relative to the noise rate. Words of one or two letters are twice so.
+_RUN_TOGETHER = 0.03
 # Writers take care over names, and a wrong acronym or obscure name is mostly past repair.
 _NAME_CARE, _OBSCURE_CARE, _FAMILIAR_LOG_PRIOR = 0.4, 0.2, -11.5
 _ATTACK_WEIGHT, _SECOND_ATTACK_EDIT = 1.2, 0.08
@@ -38,6 +40,12 @@ class Corrupter:
         self._lexicon, self._rules, self._known = lexicon, rules, known
         self._alphabet = lexicon.vocabulary.alphabet
         self._extra_weights = np.array([sum(known.extra.get(word, {}).values()) for word in lexicon.vocabulary.words])
+        ids, phrases = lexicon.vocabulary.ids, {**known.usual, **known.extra}
+        self._phrases = {
+            ids[right.split(" ")[0]] << ID_BITS | ids[right.split(" ")[1]]: options
+            for right, options in phrases.items()
+            if " " in right
+        }
         self._kinds = _KINDS | {"rules": 1 - sum(_KINDS.values())}
 
     def corrupt(self, lines: Sequence[str], rate: float, attack: float, random: Random) -> tuple[str, list[Slip]]:
@@ -49,10 +57,14 @@ class Corrupter:
         is_obscure = is_name & ((log_priors < _FAMILIAR_LOG_PRIOR) | (tokens.cases == UPPER))
         is_obscure |= tokens.ids == UNKNOWN
         care = np.where(is_name, _NAME_CARE, 1.0) * np.where(is_obscure, _OBSCURE_CARE, 1.0)
+        pairs = (tokens.ids.astype(np.int64) << ID_BITS | np.roll(tokens.ids, -1)).tolist()
+        runs_on = _RUN_TOGETHER * (1 + (lengths <= 2))
+        phrase_weights = [sum(self._phrases[pair].values()) if pair in self._phrases else 0 for pair in pairs]
         weights = (
             attack * _ATTACK_WEIGHT * np.select([lengths > 2, lengths == 2], [1.0, 0.3]),
             (1 - attack) * care * slip_weights(lengths, log_priors),
             (1 - attack) * self._extra_weights[tokens.ids],
+            (1 - attack) * (runs_on + phrase_weights),
         )
         bounds = np.cumsum(weights, axis=0) * plain * rate
         bounds /= np.maximum(bounds[-1] / 0.9, 1)
@@ -68,11 +80,12 @@ class Corrupter:
                 wrong = self._attack(word, random)
             elif cause == 2:
                 wrong = draw(self._known.extra[word], random)
-            elif (kind := draw(self._kinds, random)) != "run_together":
-                wrong = self._slip(word, kind, random)
+            elif cause == 1:
+                wrong = self._slip(word, draw(self._kinds, random), random)
             elif can_absorb_next[token] and text[end : starts[token + 1]] == " ":
                 end = ends[token + 1]
-                wrong = fold(text[start:end]).replace(" ", "")
+                joined = {fold(text[start:end]).replace(" ", ""): runs_on[token]}
+                wrong = draw(joined | self._phrases.get(pairs[token], {}), random)
             else:
                 continue
             changes.append((start, end, wrong))
