@@ -29,9 +29,9 @@ _SUGGESTION = "distilbert/distilbert-base-uncased"
 # A fast tokenizer, and a model with a hook on it, serve one thread at a time.
 _MODEL_LOCK = threading.Lock()
 # The denoiser's logit already holds a word's frequency, so some of it is taken out of the language model's answer.
-_LANGUAGE_WEIGHT, _PRIOR_WEIGHT, _PIECE_BONUS = 0.3, 0.1, 1.0
+_LANGUAGE_WEIGHT, _PRIOR_WEIGHT, _PIECE_BONUS = 0.4, 0.2, 1.0
 _UNKNOWN_LANGUAGE_WEIGHT, _MAX_LEAD = 0.1, 25.0
-_KEEP_KNOWN, _KEEP_UNKNOWN = 0.5, 1.5
+_KEEP_KNOWN, _KEEP_UNKNOWN = 0.75, 1.5
 
 
 class _Question(NamedTuple):

@@ -109,5 +109,5 @@ class FiroTokenizer(PreTrainedTokenizer):
         channel = noise_channel(noise_rate)
         analysis = analyse(lexicon, texts, channel, protect=protect, ignored=ignored, letters=letters)
         if len(analysis.spans):
-            calibrate(analysis, 1 - channel.attack)
+            calibrate(analysis, channel.attack)
         return analysis

@@ -22,7 +22,7 @@ from hf_firo.text.protection import protected_characters
 from hf_firo.text.words import FIXED, MIXED, NUMBER, ODD, PLAIN, UNKNOWN, Tokens, scan
 
 # People get few words wrong. Between these rates the noise is taken to be more and more an attacker's.
-_HUMAN_RATE, _ATTACK_RATE, _MAX_ATTACK_SHARE = 0.1, 0.3, 0.85
+_HUMAN_RATE, _ATTACK_RATE, MAX_ATTACK_SHARE = 0.1, 0.3, 0.85
 _OBSCURE_LOG_PRIOR = -16.0
 _LONE_INNER_DIGIT, _LONG_WORD = re.compile(r"\D+\d\D+"), 9
 
@@ -30,7 +30,7 @@ _LONE_INNER_DIGIT, _LONG_WORD = re.compile(r"\D+\d\D+"), 9
 def noise_channel(noise_rate: float, attack: float | None = None) -> Channel:
     """The noise to expect when the share `noise_rate` of words is wrong, the share `attack` of it on purpose."""
     if attack is None:
-        attack = _MAX_ATTACK_SHARE * min(max((noise_rate - _HUMAN_RATE) / (_ATTACK_RATE - _HUMAN_RATE), 0.0), 1.0)
+        attack = MAX_ATTACK_SHARE * min(max((noise_rate - _HUMAN_RATE) / (_ATTACK_RATE - _HUMAN_RATE), 0.0), 1.0)
     return Channel(math.log(noise_rate / (1 - noise_rate)), attack, math.log(1.01 - attack), math.log(0.05 + attack))
 
 
