@@ -169,8 +169,10 @@ class TextDenoisingPipeline(Pipeline):
 
         Unlike the stock method this copies no code, so loading needs `import hf_firo` and no `trust_remote_code`.
         """
-        if kwargs.get("push_to_hub"):
-            raise ValueError("Expected a local save, got push_to_hub=True. To upload, call push_to_hub(repo_id).")
+        if kwargs.pop("push_to_hub", False):
+            self.save_pretrained(save_directory)
+            self.push_to_hub(kwargs.pop("repo_id", Path(save_directory).resolve().name), **kwargs)
+            return
         Path(save_directory).mkdir(parents=True, exist_ok=True)
         tokenizer = copy.copy(self.tokenizer)
         tokenizer.user_words = self._user_words()

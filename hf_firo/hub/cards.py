@@ -63,9 +63,9 @@ def _default_facts() -> dict[str, Any]:
 
 def _trainer_facts(report: Mapping[str, Any]) -> dict[str, Any]:
     """What `firo train` recorded."""
-    if not report:
+    if not {"held_out", "corpus_lines"} <= report.keys():
         return {"training_data": "Not recorded."}
-    figures = [(*name.split("_"), value) for name, value in report["held_out"].items()]
+    figures = [(*name.partition("_")[::2], value) for name, value in report["held_out"].items()]
     return {
         "training_data": f"{report['corpus_lines']:,} lines of text, into which typos were put by a program.",
         "method": "Held-out lines come from the training text and their noise from the program that made the "

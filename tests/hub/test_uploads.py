@@ -28,7 +28,7 @@ french.push_to_hub("tester/french", training_data="Second text.")
 french.push_to_hub("tester/french", revision="trial", training_data="Third text.")
 out["request"] = french.push_to_hub("tester/french", create_pr=True).pr_revision
 
-french.push_to_hub("tester/edited")
+french.save_pretrained("edited", push_to_hub=True)
 card = b"---\\nlicense: mit\\n---\\nMy own words.\\n"
 HfApi().upload_file(path_or_fileobj=card, path_in_repo="README.md", repo_id="tester/edited")
 with warnings.catch_warnings(record=True) as caught:
@@ -75,6 +75,7 @@ def run(hub, script, argument, **environment):
     done = subprocess.run(
         [sys.executable, "-c", script, str(argument)],
         env=hub.environment | environment,
+        cwd=hub.environment["HF_HOME"],
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,
