@@ -113,7 +113,7 @@ def test_feature_extraction(classifier):
 
 def test_evaluates_evaluator_takes_a_guarded_pipeline(classifier):
     evaluator = evaluate.evaluator("text-classification")
-    guarded = evaluator.prepare_pipeline(guard(classifier, by_table))
+    guarded = guard(classifier, by_table)
     _, texts = evaluator.prepare_data(
         datasets.Dataset.from_dict({"text": [NOISY], "label": [1]}),
         input_column="text",
