@@ -55,8 +55,8 @@ class TextDenoisingPipeline(Pipeline):
     Each stage works on a whole batch, because the stock loop alone takes longer for a text than we do.
     """
 
-    _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False
-    _load_tokenizer = True
+    _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False  # type: ignore[assignment]
+    _load_tokenizer = True  # type: ignore[assignment]
     model: FiroForTextDenoising
     tokenizer: FiroTokenizer
 
@@ -79,7 +79,7 @@ class TextDenoisingPipeline(Pipeline):
     def _options(self, given: dict[str, Any]) -> Options:
         return Options(**self._preprocess_params | checked_options(given))
 
-    def __call__(
+    def __call__(  # type: ignore[override]
         self, inputs: Any, *, batch_size: int | None = None, num_workers: int | None = None, **given: Any
     ) -> Any:
         """A list of results for a string or a collection of strings; an iterator for a generator or a dataset."""
@@ -161,7 +161,7 @@ class TextDenoisingPipeline(Pipeline):
 
     def _training_report(self) -> dict[str, Any]:
         """What the trainer left in the folder that the model was loaded from."""
-        report = Path(self.model.name_or_path, "training.json")
+        report = Path(self.model.name_or_path or "", "training.json")
         return json.loads(report.read_bytes()) if self.model.name_or_path and report.is_file() else {}
 
     def save_pretrained(self, save_directory: str | os.PathLike, **kwargs: Any) -> None:  # type: ignore[override]

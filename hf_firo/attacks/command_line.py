@@ -4,6 +4,7 @@ import argparse
 
 from textattack import Attacker, CommandLineAttackArgs
 from textattack.attack_args import ATTACK_RECIPE_NAMES
+from textattack.attack_recipes import AttackRecipe
 from textattack.datasets import Dataset
 from textattack.models.wrappers import HuggingFaceModelWrapper, ModelWrapper
 from transformers import pipeline
@@ -17,7 +18,11 @@ from hf_firo.pipeline import TASK
 from hf_firo.registration import DEFAULT_MODEL
 
 ATTACK_NOISE_RATE = 0.3
-_RECIPES = {"firo-black-box": FiroBlackBox, "firo-white-box": FiroWhiteBox, "firo-ner": FiroNER}
+_RECIPES: dict[str, type[AttackRecipe]] = {
+    "firo-black-box": FiroBlackBox,
+    "firo-white-box": FiroWhiteBox,
+    "firo-ner": FiroNER,
+}
 _RECIPE_OPTIONS = ("max_words", "beam_width", "exhaustive", "alphabet")
 
 
@@ -28,10 +33,10 @@ def defended(model: ModelWrapper, denoiser: str = DEFAULT_MODEL, noise_rate: flo
 
 def load_tagger(name: str) -> EntityModelWrapper:
     tagger = pipeline("token-classification", model=name)
-    if "O" not in tagger.model.config.id2label.values():
+    labels = list((tagger.model.config.id2label or {}).values())
+    if "O" not in labels:
         raise ValueError(
-            f"Expected an entity tagger with BIO labels, such as dslim/bert-base-NER, but {name} has the labels "
-            f"{[*tagger.model.config.id2label.values()][:5]}."
+            f"Expected an entity tagger with BIO labels, such as dslim/bert-base-NER, but {name} has {labels[:5]}."
         )
     return EntityModelWrapper(tagger)
 
