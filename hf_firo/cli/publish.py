@@ -22,4 +22,10 @@ def run(arguments: argparse.Namespace) -> None:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     options = {name: getattr(arguments, name) for name in ("private", "replace_card", "dry_run")}
-    print(*publish(arguments.account, **options), sep="\n")
+    try:
+        print(*publish(arguments.account, **options), sep="\n")
+    except Exception as error:
+        # The Hub's client uses requests, httpx or httpx2 by its version, and only the first raises an OSError.
+        if not type(error).__module__.startswith("httpx"):
+            raise
+        raise ConnectionError(f"Cannot reach the Hub ({error}). Check the connection, and run this again.") from error

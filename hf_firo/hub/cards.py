@@ -119,7 +119,6 @@ def model_card(
         model_name=repo_id.split("/")[-1],
         eval_results=[_eval_result(row) for row in rows] or None,
     )
-    contexts = {"none": "each word alone", "global_attention": "one line at a time"}
     return ModelCard.from_template(
         metadata,
         template_str=(shipped_folder("hub_cards") / "model.md.jinja").read_text(encoding="utf-8"),
@@ -127,7 +126,7 @@ def model_card(
         title=_as_text(repo_id.split("/")[-1]),
         vocabulary=f"{config.vocab_size:,}",
         user_words=len(denoise._user_words()),
-        context=contexts.get(config.context, f"at most {config.context_window} tokens on each side of a word"),
+        context="one line at a time" if config.context == "global_attention" else "only a few words around each word",
         training_data=f"{_as_text(training_data or '')}\n\n{facts['training_data']}".strip(),
         results=[row | {key: _as_text(row[key]) for key in ("dataset", "metric")} for row in rows],
         method=facts.get("method"),

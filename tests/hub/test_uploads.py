@@ -163,6 +163,14 @@ def test_publish_uploads_the_default_model_and_three_spaces(hub, uploaded):
     assert uploaded["metric"] == {"robustness": pytest.approx(2 / 3)}
 
 
+def test_publish_reports_a_hub_that_is_down(tmp_path):
+    with running_hub(tmp_path) as stopped:
+        command = [sys.executable, "-m", "hf_firo", "publish", "team"]
+    done = subprocess.run(command, env=stopped.environment, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 1
+    assert "firo: " in done.stderr and "Traceback" not in done.stderr
+
+
 def test_dry_run_writes_folders_and_overwrites_none(tmp_path, capsys):
     assert main(["publish", "team", "--dry-run", str(tmp_path)]) == 0
     assert [Path(line).name for line in capsys.readouterr().out.splitlines()] == [
