@@ -28,7 +28,7 @@ french.push_to_hub("tester/french", training_data="Second text.")
 french.push_to_hub("tester/french", revision="trial", training_data="Third text.")
 out["request"] = french.push_to_hub("tester/french", create_pr=True).pr_revision
 
-french.push_to_hub("tester/edited")
+french.save_pretrained("edited", push_to_hub=True)
 card = b"---\\nlicense: mit\\n---\\nMy own words.\\n"
 HfApi().upload_file(path_or_fileobj=card, path_in_repo="README.md", repo_id="tester/edited")
 with warnings.catch_warnings(record=True) as caught:
@@ -75,6 +75,7 @@ def run(hub, script, argument, **environment):
     done = subprocess.run(
         [sys.executable, "-c", script, str(argument)],
         env=hub.environment | environment,
+        cwd=hub.environment["HF_HOME"],
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,
@@ -160,6 +161,14 @@ def test_publish_uploads_the_default_model_and_three_spaces(hub, uploaded):
         requirements = space.files()["requirements.txt"].decode()
         assert "numba" in requirements and "hf-firo" not in requirements
     assert uploaded["metric"] == {"robustness": pytest.approx(2 / 3)}
+
+
+def test_publish_reports_a_hub_that_is_down(tmp_path):
+    with running_hub(tmp_path) as stopped:
+        command = [sys.executable, "-m", "hf_firo", "publish", "team"]
+    done = subprocess.run(command, env=stopped.environment, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 1
+    assert "firo: " in done.stderr and "Traceback" not in done.stderr
 
 
 def test_dry_run_writes_folders_and_overwrites_none(tmp_path, capsys):
