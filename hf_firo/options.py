@@ -9,14 +9,13 @@ from typing import Any, NamedTuple
 from hf_firo.rescoring import Rescorer, load_rescorer
 from hf_firo.tokenization_firo import DEFAULT_NOISE_RATE
 
-DEFAULT_THRESHOLD = 0.5
 # What `pipeline()` passes on after it has used it to load the model.
 _LOADING_OPTIONS = {"local_files_only"}
 
 
 class Options(NamedTuple):
     noise_rate: float = DEFAULT_NOISE_RATE
-    threshold: float = DEFAULT_THRESHOLD
+    threshold: float | None = None
     top_k: int = 0
     vocabulary: tuple[str, ...] = ()
     ignore: tuple[re.Pattern[str], ...] = ()

@@ -12,6 +12,7 @@ import torch
 from huggingface_hub import CommitInfo
 from transformers import Pipeline
 
+from hf_firo.calibration import default_threshold
 from hf_firo.corrections import Correction, Denoised, apply_corrections, find_corrections, shift
 from hf_firo.features.analysis import Analysis
 from hf_firo.inputs import batched, checked_texts, is_stream
@@ -62,7 +63,7 @@ class TextDenoisingPipeline(Pipeline):
 
     def __init__(self, model: FiroForTextDenoising, tokenizer: FiroTokenizer | None = None, **kwargs: Any) -> None:
         if not isinstance(model, FiroForTextDenoising) or not isinstance(tokenizer, FiroTokenizer):
-            raise TypeError(
+            raise ValueError(
                 f"Expected a FiRo model and its tokenizer, got {type(model).__name__} and {type(tokenizer).__name__}. "
                 "Give model= a folder saved by `firo train` or by save_pretrained."
             )
@@ -154,7 +155,8 @@ class TextDenoisingPipeline(Pipeline):
             return analysis, logits.softmax(1).numpy()
 
     def postprocess(self, scored: tuple[Analysis, np.ndarray], *, options: Options) -> list[Correction]:  # type: ignore[override]
-        return find_corrections(*scored, options.threshold, options.top_k)
+        threshold = default_threshold(options.noise_rate) if options.threshold is None else options.threshold
+        return find_corrections(*scored, threshold, options.top_k)
 
     def _user_words(self) -> list[str]:
         return list(dict.fromkeys([*self.tokenizer.user_words, *self._options({}).vocabulary]))

@@ -106,8 +106,7 @@ class FiroTokenizer(PreTrainedTokenizer):
     ) -> Analysis:
         """Find the doubtful words of `texts`. The result's `inputs` are the model's, as NumPy arrays."""
         lexicon = _personalised(self._lexicon, (*self.user_words, *vocabulary))
-        channel = noise_channel(noise_rate)
-        analysis = analyse(lexicon, texts, channel, protect=protect, ignored=ignored, letters=letters)
+        analysis = analyse(lexicon, texts, noise_channel(noise_rate), protect=protect, ignored=ignored, letters=letters)
         if len(analysis.spans):
-            calibrate(analysis, channel.attack)
+            calibrate(analysis, noise_rate)
         return analysis

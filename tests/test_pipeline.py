@@ -128,6 +128,13 @@ def test_threshold_keeps_exactly_the_corrections_above_it(denoise):
     assert denoise(text, threshold=bar)[0]["corrections"] == expected
 
 
+def test_under_attack_the_best_guess_is_taken_by_default(denoise):
+    text = "ths moive wsa a bda adn dlul wsate fo tmie , teh cst si por adn teh plt thn"
+    assert denoise(text, noise_rate=0.3) == denoise(text, noise_rate=0.3, threshold=0)
+    assert denoise(text, noise_rate=0.3) != denoise(text, noise_rate=0.3, threshold=0.5)
+    assert denoise(text) == denoise(text, threshold=0.5)
+
+
 def test_top_k_adds_the_runners_up(denoise):
     [correction] = denoise("She bought a new cta.", top_k=3, threshold=0, noise_rate=0.3)[0]["corrections"]
     options = [correction, *correction["alternatives"]]

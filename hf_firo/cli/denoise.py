@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=defaults.noise_rate,
         help="the share of words expected to be wrong; 0.3 suits text under attack (default: %(default)s)",
     )
-    add("--threshold", type=float, default=defaults.threshold, help="the lowest score to act on (default: %(default)s)")
+    add("--threshold", type=float, help="the lowest score to act on (default: 0.5, less if the noise rate is high)")
     add("--top-k", type=int, metavar="K", help="with --json, add up to K alternatives to each correction")
     add("--vocabulary", action="append", default=[], metavar="FILE", help="a file of your own words; may be repeated")
     add("--ignore", action="append", metavar="REGEX", help="leave matches within a line alone; may be repeated")
