@@ -5,7 +5,8 @@ from typing import Any
 
 from torch.utils.data import Dataset, IterableDataset
 
-from hf_firo.text.sections import SECTION_LENGTH
+# Larger batches take more memory and are hardly faster.
+_BATCH_LENGTH = 40_000
 
 
 def is_stream(inputs: Any) -> bool:
@@ -35,7 +36,7 @@ def batched(texts: Iterable[str], batch_size: int | None) -> Iterator[list[str]]
     batch: list[str] = []
     length = 0
     for text in texts:
-        if batch and length + len(text) > SECTION_LENGTH:
+        if batch and length + len(text) > _BATCH_LENGTH:
             yield batch
             batch, length = [], 0
         batch.append(text)

@@ -116,7 +116,7 @@ class Lexicon:
         try:
             with safe_open(tables_file, framework="numpy") as file:
                 names = file.keys()
-                arrays = {name: np.array(file.get_tensor(name)) for name in names}
+                arrays = {name: np.require(file.get_tensor(name), requirements="W") for name in names}
                 settings = json.loads((file.metadata() or {})["settings"])
             expected = len(arrays["flags"])
         except (SafetensorError, KeyError) as error:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from hf_firo.text.protection import open_block
 
-SECTION_LENGTH = 200_000
+SECTION_LENGTH = 60_000
 # Holds the widest window of the longest tokens, and the reach of protection beyond it.
-MARGIN = 10_000
+MARGIN = 8_000
 
 
 class Section(NamedTuple):
