@@ -8,6 +8,7 @@ import argparse
 import json
 import sqlite3
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,8 @@ from hf_firo.attacks.wrappers import padding_to_longest
 
 OUR_RECIPES = {"black-box": FiroBlackBox, "white-box": FiroWhiteBox}
 STOCK_RECIPES = {"deepwordbug": DeepWordBugGao2018, "pruthi": Pruthi2019}
+# The last is the denoiser with protect=False.
+DEFENCES = ["none", "firo", "firo-no-protect"]
 
 
 class CachedClassifier(ModelWrapper):
@@ -79,7 +82,7 @@ def main() -> None:
     add("data", help="JSON lines with a text column and a label, such as SST-2's validation set")
     add("--examples", type=int, default=200, help="how many, from the start of the file")
     add("--recipes", nargs="+", choices=[*OUR_RECIPES, *STOCK_RECIPES], default=[*OUR_RECIPES, *STOCK_RECIPES])
-    add("--defences", nargs="+", choices=["none", "firo"], default=["none", "firo"])
+    add("--defences", nargs="+", choices=DEFENCES, default=DEFENCES)
     add("--model", default="distilbert/distilbert-base-uncased-finetuned-sst-2-english")
     add("--denoiser", default=DEFAULT_MODEL)
     add("--noise-rate", type=float, default=0.3)
@@ -91,9 +94,9 @@ def main() -> None:
 
     examples = read_examples(given.data)[: given.examples]
     models = {"none": CachedClassifier(given.model, given.cache)}
-    if "firo" in given.defences:
-        denoiser = pipeline("text-denoising", model=given.denoiser, noise_rate=given.noise_rate)
-        models["firo"] = DefendedModelWrapper(models["none"], denoiser)
+    denoiser = pipeline("text-denoising", model=given.denoiser, noise_rate=given.noise_rate)
+    models["firo"] = DefendedModelWrapper(models["none"], denoiser)
+    models["firo-no-protect"] = DefendedModelWrapper(models["none"], partial(denoiser, protect=False))
     for recipe in given.recipes:
         for defence in given.defences:
             if recipe in OUR_RECIPES:

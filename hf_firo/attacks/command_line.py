@@ -26,9 +26,12 @@ _RECIPES: dict[str, type[AttackRecipe]] = {
 _RECIPE_OPTIONS = ("max_words", "beam_width", "exhaustive", "alphabet")
 
 
-def defended(model: ModelWrapper, denoiser: str = DEFAULT_MODEL, noise_rate: float | None = None) -> ModelWrapper:
+def defended(
+    model: ModelWrapper, denoiser: str = DEFAULT_MODEL, noise_rate: float | None = None, protect: bool = True
+) -> ModelWrapper:
     rate = ATTACK_NOISE_RATE if noise_rate is None else noise_rate
-    return DefendedModelWrapper(model, pipeline(TASK, model=denoiser, noise_rate=rate))  # type: ignore[call-overload]
+    denoise = pipeline(TASK, model=denoiser, noise_rate=rate, protect=protect)  # type: ignore[call-overload]
+    return DefendedModelWrapper(model, denoise)
 
 
 def load_tagger(name: str) -> EntityModelWrapper:
@@ -91,7 +94,7 @@ def attack(given: argparse.Namespace) -> None:
     else:
         model = padding_to_longest(stock._create_model_from_args(stock))
     if given.denoiser != "none":
-        model = defended(model, given.denoiser, given.noise_rate)
+        model = defended(model, given.denoiser, given.noise_rate, given.protect)
     if recipe is None:
         built = stock._create_attack_from_args(stock, model)
     else:

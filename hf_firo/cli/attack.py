@@ -34,6 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a model folder or Hub id, or none for the bare model (default: the built-in English model)",
     )
     add("--noise-rate", type=float, help="of the denoiser (default: 0.3)")
+    add("--no-protect", dest="protect", action="store_false", help="the denoiser also repairs what looks like code")
     add("--data", metavar="FILE", help="labelled examples as JSON lines (default: a few built-in sentences)")
     add("--print-path", action="store_true", help="print the file to name in `textattack attack`, and stop")
 

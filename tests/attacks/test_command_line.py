@@ -79,7 +79,7 @@ def test_firo_attack_takes_d_the_seed_and_the_denoiser(classifier_name, data, tm
     bare, queries = attacked("-D", "1", "--denoiser", "none")
     assert queries == 1 + 4 and sum(map(str.__ne__, text.split(), bare.split())) == 1
     assert attacked("-D", "1", "--denoiser", "none", "--seed", "1")[0] != bare
-    assert attacked("-D", "1") == (bare, 1 + 1)
+    assert attacked("-D", "1", "--noise-rate", "0.4", "--no-protect") == (bare, 1 + 1)
 
 
 @pytest.mark.parametrize(("recipe", "shown"), [("firo-ner", "Entity F1"), ("deepwordbug", "GreedyWordSwapWIR")])
@@ -123,5 +123,5 @@ def test_the_benchmark_gives_the_same_figures_from_its_cache(data, tmp_path, mon
     for _ in range(2):
         runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "attacks.py"), run_name="__main__")
     figures = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
-    assert figures[:2] == figures[2:]
+    assert figures[:3] == figures[3:]
     assert (figures[0]["clean"], figures[0]["attacked"]) == (50, 0)
