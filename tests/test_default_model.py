@@ -78,6 +78,12 @@ def test_attacked_text(repair):
     assert repair(attacked, noise_rate=0.3) == "the acting is wonderful and the story is deeply moving"
 
 
+def test_inserted_capitals_are_repaired_under_attack_only(repair):
+    text = "a ridicUlouXs film on my iPhone"
+    assert repair(text) == text
+    assert repair(text, noise_rate=0.3) == "a ridiculous film on my iPhone"
+
+
 def test_no_edit_of_an_offensive_word_is_offered_that_word(denoise):
     listed = Path(hf_firo.__file__).parent / "training/recipes/english/offensive.txt"
     offensive = set(listed.read_text().partition("\n")[2].split())

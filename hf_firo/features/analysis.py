@@ -54,7 +54,11 @@ class Analysis:
 
 
 def tokenize(
-    lexicon: Lexicon, texts: Sequence[str], protect: bool = True, ignored: np.ndarray | None = None
+    lexicon: Lexicon,
+    texts: Sequence[str],
+    protect: bool = True,
+    ignored: np.ndarray | None = None,
+    attacked: bool = False,
 ) -> tuple[str, np.ndarray, Tokens]:
     """The joined text, its code points and its tokens."""
     text, characters = "\n".join(texts), lexicon.vocabulary.characters
@@ -63,7 +67,8 @@ def tokenize(
     if ignored is not None:
         protected |= ignored
     tokens = scan(points, protected, characters, lexicon.table)
-    if protect:
+    if protect and not attacked:
+        # Mixed case marks an identifier or a brand, unless an attacker is about who inserts capitals.
         tokens.kinds[(tokens.cases == MIXED) & (tokens.kinds == PLAIN)] = FIXED
     return text, points, tokens
 
@@ -139,7 +144,7 @@ def analyse(
     letters: bool = False,
 ) -> Analysis:
     """`ignored` masks characters of the joined text. `letters` adds the input of a model that reads letters."""
-    text, points, tokens = tokenize(lexicon, texts, protect, ignored)
+    text, points, tokens = tokenize(lexicon, texts, protect, ignored, channel.attack > MAX_ATTACK_SHARE / 2)
     places, words, unmasked = _unknown_words(lexicon, text, tokens, protect)
     clusters, unknown_features, trigrams = _look_into(lexicon, words)
     sources = Sources(lexicon.known_clusters, clusters, places, unknown_features)
