@@ -78,6 +78,11 @@ def test_attacked_text(repair):
     assert repair(attacked, noise_rate=0.3) == "the acting is wonderful and the story is deeply moving"
 
 
+def test_detached_contractions_stay_under_attack(repair):
+    text = "the people 're here , and the dogs 'll follow"
+    assert repair(text, noise_rate=0.3) == text
+
+
 def test_inserted_capitals_are_repaired_under_attack_only(repair):
     text = "a ridicUlouXs film on my iPhone"
     assert repair(text) == text

@@ -169,6 +169,9 @@ def _scan(points: np.ndarray, protected: np.ndarray, characters: np.ndarray, tab
             if word == MISSING:
                 word = NUMBER if entry & DIGIT else UNKNOWN
             is_clitic = (entry | characters[points[end - 1]]) & APOSTROPHE
+            # The 're and 'll of pre-tokenised text, where the vocabulary lacks the whole contraction.
+            if start > 0 and end - start <= 2:
+                is_clitic |= characters[points[start - 1]] & APOSTROPHE
             count = _put(tokens, count, start, end, word, case, fixed if is_clitic else kind, key)
         start = last_end = end
     return _put(tokens, count, start, start, boundary, symbol, fixed, SEED)
