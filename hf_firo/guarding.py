@@ -5,11 +5,10 @@ from itertools import tee
 from typing import Any, NamedTuple
 
 import transformers
-from torch.utils.data import Dataset, IterableDataset
 from transformers import Pipeline, TokenClassificationPipeline, ZeroShotClassificationPipeline
 
 from hf_firo.guard_offsets import with_original_offsets
-from hf_firo.inputs import is_stream
+from hf_firo.inputs import is_stream, items
 from hf_firo.pipeline import TASK, Denoiser, checked_denoiser, run_denoiser
 from hf_firo.registration import DEFAULT_MODEL
 
@@ -81,9 +80,7 @@ class GuardedPipeline:
         return output
 
     def _stream(self, inputs: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Iterator[Any]:
-        if isinstance(inputs, Dataset) and not isinstance(inputs, IterableDataset):
-            inputs = map(inputs.__getitem__, range(len(inputs)))  # type: ignore[arg-type]
-        ahead, behind = tee(self._denoise([given], None, position)[0] for position, given in enumerate(inputs))
+        ahead, behind = tee(self._denoise([given], None, position)[0] for position, given in enumerate(items(inputs)))
         outputs = self.pipeline((given.denoised for given in ahead), *args, **kwargs)
         for output, given in zip(outputs, behind, strict=True):
             yield self._restored(output, given)

@@ -20,9 +20,14 @@ def is_stream(inputs: Any) -> bool:
     return isinstance(inputs, Dataset) or not hasattr(inputs, "__len__")
 
 
-def checked_texts(inputs: Any) -> Iterator[str]:
+def items(inputs: Any) -> Iterable[Any]:
+    """An indexed torch dataset need not know how to end a loop, so it is read up to its length."""
     is_indexed = isinstance(inputs, Dataset) and not isinstance(inputs, IterableDataset)
-    for position, text in enumerate(map(inputs.__getitem__, range(len(inputs))) if is_indexed else inputs):
+    return map(inputs.__getitem__, range(len(inputs))) if is_indexed else inputs
+
+
+def checked_texts(inputs: Any) -> Iterator[str]:
+    for position, text in enumerate(items(inputs)):
         if not isinstance(text, str):
             raise TypeError(
                 f"Expected a string at position {position}, got {text!r:.60} ({type(text).__name__}). "
