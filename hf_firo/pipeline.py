@@ -1,7 +1,6 @@
 """The `text-denoising` pipeline."""
 
 import copy
-import json
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -21,6 +20,7 @@ from hf_firo.options import Options, checked_options, whole_number
 from hf_firo.text.protection import matched_characters
 from hf_firo.text.sections import SECTION_LENGTH, Section, sections, slices
 from hf_firo.tokenization_firo import FiroTokenizer
+from hf_firo.training_report import read_report, write_report
 
 TASK = "text-denoising"
 _IMPORTING_PROCESS = os.getpid()
@@ -163,8 +163,7 @@ class TextDenoisingPipeline(Pipeline):
 
     def _training_report(self) -> dict[str, Any]:
         """What the trainer left in the folder that the model was loaded from."""
-        report = Path(self.model.name_or_path or "", "training.json")
-        return json.loads(report.read_bytes()) if self.model.name_or_path and report.is_file() else {}
+        return read_report(self.model.name_or_path) if self.model.name_or_path else {}
 
     def save_pretrained(self, save_directory: str | os.PathLike, **kwargs: Any) -> None:  # type: ignore[override]
         """Save the model and its tokenizer, with the words that were given to `pipeline()` as `vocabulary`.
@@ -183,7 +182,7 @@ class TextDenoisingPipeline(Pipeline):
         vars(self.model.config).pop("auto_map", None)
         self.model.save_pretrained(save_directory, **kwargs)
         if report := self._training_report():
-            Path(save_directory, "training.json").write_text(json.dumps(report, indent=2) + "\n", encoding="utf-8")
+            write_report(save_directory, report)
 
     def push_to_hub(self, repo_id: str, **options: Any) -> CommitInfo:  # type: ignore[override]
         """Upload the weights, the tokenizer and a generated model card in one commit. docs/hub.md has the options."""

@@ -27,8 +27,8 @@ from hf_firo.training.recipe import Recipe
 from hf_firo.training.sources import Lists, read_corpus, read_lists
 from hf_firo.training.styles import LineSampler
 from hf_firo.training.tables import embedding_rows, learn_noise
+from hf_firo.training_report import write_report
 
-REPORT_FILE = "training.json"
 # The other processes wait while the first one counts the corpus.
 _WAIT_LIMIT = timedelta(hours=12)
 
@@ -51,7 +51,7 @@ def _save(denoise: TextDenoisingPipeline, report: dict[str, object], half: bool,
     if half:
         weights = {name: value.half() if value.is_floating_point() else value for name, value in weights.items()}
     denoise.model.save_pretrained(staging, state_dict=weights)
-    (staging / REPORT_FILE).write_text(json.dumps(report, indent=2) + "\n", encoding="utf-8")
+    write_report(staging, report)
     if output.exists():
         output.rmdir()
     staging.rename(output)
