@@ -5,11 +5,12 @@ from pathlib import Path
 
 import numpy as np
 from transformers import pipeline
-from typo_sets import figures, formatted, means, read_sets
+from typo_scores import figures, formatted, means
 
 import hf_firo
 from hf_firo.corrections import Correction, apply_corrections
 from hf_firo.evaluation import denoising_scores
+from hf_firo.evaluation.typo_sets import read_sets
 
 BINS = 10
 

@@ -14,9 +14,10 @@ from typing import Any
 import peers
 import torch
 from transformers import pipeline
-from typo_sets import TextSet, figures, formatted, means, read_sets
+from typo_scores import figures, formatted, means
 
 import hf_firo
+from hf_firo.evaluation.typo_sets import TextSet, read_sets
 
 CLASSIFIER = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 WARM_UP = ["Thsi sentense only wakes the corrector up, with `code` and a w0rd."]

@@ -3,6 +3,7 @@
 from importlib.metadata import version
 
 from hf_firo import registration
+from hf_firo.certification.certifying import certify
 from hf_firo.clusters.custom import register_clusters
 from hf_firo.configuration_firo import FiroConfig
 from hf_firo.guarding import guard
@@ -18,6 +19,7 @@ __all__ = [
     "FiroForTextDenoising",
     "FiroTokenizer",
     "TextDenoisingPipeline",
+    "certify",
     "guard",
     "register_clusters",
 ]

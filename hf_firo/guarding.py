@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import transformers
 from transformers import Pipeline, TokenClassificationPipeline, ZeroShotClassificationPipeline
 
+from hf_firo.denoisers import Denoiser, checked_denoiser, run_denoiser
 from hf_firo.guard_offsets import with_original_offsets
 from hf_firo.inputs import is_stream, items
-from hf_firo.pipeline import TASK, Denoiser, checked_denoiser, run_denoiser
+from hf_firo.pipeline import TASK
 from hf_firo.registration import DEFAULT_MODEL
 
 _PAIR_KEYS = ("text", "text_pair")

@@ -2,7 +2,7 @@
 
 import copy
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -24,30 +24,6 @@ from hf_firo.training_report import read_report, write_report
 
 TASK = "text-denoising"
 _IMPORTING_PROCESS = os.getpid()
-# Our pipeline, or any function from a list of texts to a list of texts.
-Denoiser = Callable[[list[str]], Any]
-
-
-def checked_denoiser(denoiser: Any) -> Denoiser:
-    if not callable(denoiser):
-        raise TypeError(
-            f"Expected the denoiser to be a pipeline or a function from a list of texts to a list of texts, "
-            f'got {denoiser!r:.60}. For a model of ours, write pipeline("{TASK}", model=...).'
-        )
-    return denoiser
-
-
-def run_denoiser(denoiser: Denoiser, texts: list[str]) -> list[Mapping[str, Any]]:
-    """Any denoiser's results in our pipeline's form. A plain function's have no `corrections`."""
-    outputs = denoiser(list(texts))
-    listed = [] if isinstance(outputs, str) or not hasattr(outputs, "__iter__") else list(outputs)
-    results = [output if isinstance(output, Mapping) else {"denoised_text": output} for output in listed]
-    if len(results) != len(texts) or not all(isinstance(result.get("denoised_text"), str) for result in results):
-        raise ValueError(
-            f"Expected the denoiser to return a text for each of {len(texts)} texts, got {outputs!r:.80}. "
-            "Wrap a function of one text as: lambda texts: [function(text) for text in texts]."
-        )
-    return results
 
 
 class TextDenoisingPipeline(Pipeline):

@@ -7,7 +7,7 @@ entities compare between the clean text and any attacked one.
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from textattack.attack_results import AttackResult
 from textattack.goal_function_results import NamedEntityRecognitionGoalFunctionResult
@@ -15,26 +15,7 @@ from textattack.goal_functions import GoalFunction
 from textattack.metrics import Metric
 from textattack.shared import AttackedText
 
-
-class Entity(NamedTuple):
-    first_word: int
-    last_word: int
-    label: str
-
-
-def tagged_entities(tags: str) -> set[Entity]:
-    """The entities of a line such as "B-PER I-PER O B-LOC"."""
-    entities: list[Entity] = []
-    for place, tag in enumerate(tags.split()):
-        if tag == "O":
-            continue
-        if not re.fullmatch(r"[BI]-.+", tag):
-            raise ValueError(f"Expected tags such as O, B-PER and I-PER, got {tag!r}. Give names, not numbers.")
-        if tag[0] == "I" and entities and entities[-1][1:] == (place - 1, tag[2:]):
-            entities[-1] = entities[-1]._replace(last_word=place)
-        else:
-            entities.append(Entity(place, place, tag[2:]))
-    return set(entities)
+from hf_firo.evaluation.entities import Entity, tagged_entities
 
 
 def predicted_entities(text: str, found: Sequence[dict[str, Any]]) -> dict[Entity, float]:

@@ -8,16 +8,7 @@ from typing import Any
 
 from textattack.datasets import Dataset
 
-# The names that GLUE and most other data sets give their text columns.
-_TEXT_COLUMNS = (
-    ("premise", "hypothesis"),
-    ("sentence1", "sentence2"),
-    ("question1", "question2"),
-    ("question", "sentence"),
-    ("text", "text_pair"),
-    ("sentence",),
-    ("text",),
-)
+from hf_firo.evaluation.labelled_files import TEXT_COLUMNS
 
 
 def _strings(values: Any) -> bool:
@@ -30,7 +21,7 @@ def _example(row: Any) -> tuple[tuple[str, ...], Any, int | str]:
         raise ValueError(f"got {row!r:.60}")
     if _strings(tokens := row.get("tokens")) and _strings(tags := row.get("ner_tags")):
         return ("text",), " ".join(tokens or []), " ".join(tags or [])
-    for columns in _TEXT_COLUMNS:
+    for columns in TEXT_COLUMNS:
         if _strings(texts := [row.get(column) for column in columns]) and type(row.get("label")) is int:
             if row["label"] < 0:
                 raise ValueError(f"got the label {row['label']}, which stands for no label")

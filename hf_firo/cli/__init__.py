@@ -6,14 +6,15 @@ import sys
 from collections.abc import Sequence
 
 from hf_firo import __version__
-from hf_firo.cli import attack, denoise, publish, train
+from hf_firo.cli import attack, benchmark, denoise, publish, train
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="firo", description="Repair typos; train, test and publish models that do.")
     parser.add_argument("--version", action="version", version=f"hf-firo {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name, command in (("denoise", denoise), ("train", train), ("attack", attack), ("publish", publish)):
+    for command in (denoise, train, attack, benchmark, publish):
+        name = command.__name__.rpartition(".")[2]
         subparser = commands.add_parser(name, help=command.__doc__, description=command.__doc__, allow_abbrev=False)
         command.add_arguments(subparser)
         subparser.set_defaults(run=command.run)

@@ -2,22 +2,12 @@
 
 import argparse
 import json
-import tomllib
 from dataclasses import fields
 from pathlib import Path
-from typing import Any
 
+from hf_firo.cli.arguments import toml_setting
 from hf_firo.cli.files import encoding_name
 from hf_firo.training.recipe import Recipe, load_recipe
-
-
-def _setting(text: str) -> dict[str, Any]:
-    try:
-        return tomllib.loads(text)
-    except tomllib.TOMLDecodeError:
-        raise argparse.ArgumentTypeError(
-            f'expected TOML such as min_count=2 or model.context="none", got {text!r}'
-        ) from None
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         add(flag, dest=name, action="append", metavar="FILE", help=f"{what}; may be repeated")
     add("--epochs", type=float, help="passes over the corpus with noise")
     add("--seed", type=int)
-    add("--set", type=_setting, action="append", default=[], metavar="KEY=VALUE", help="any other setting, in TOML")
+    add("--set", type=toml_setting, action="append", default=[], metavar="KEY=VALUE", help="any other setting, in TOML")
     add("--cpu", action="store_true", help="train on the CPU even if there is a GPU")
 
 

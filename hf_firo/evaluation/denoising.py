@@ -65,6 +65,16 @@ def _plain(text: str) -> str:
     return text.replace("’", "'").casefold()
 
 
+def edit_counts(source: str, prediction: str, reference: str) -> tuple[int, int, int, int, int]:
+    """The right, made and needed edits of a line; and if it was correct, the harmful edits and its words."""
+    predicted, true = (_edits(_plain(source), _plain(text)) for text in (prediction, reference))
+    harmful = words = 0
+    if source == reference:
+        # A change of spacing alone alters no token, and counts once.
+        harmful, words = 0 if prediction == source else max(len(_edits(source, prediction)), 1), len(source.split())
+    return len(predicted & true), len(predicted), len(true), harmful, words
+
+
 def denoising_scores(
     sources: Iterable[str], predictions: Iterable[str], references: Iterable[str]
 ) -> dict[str, float | None]:
@@ -76,16 +86,8 @@ def denoising_scores(
     given = {"sources": sources, "predictions": predictions, "references": references}
     columns = {name: text_list(name, texts) for name, texts in given.items()}
     check_lengths(**columns)
-    made = needed = right = harmful = correct_words = 0
-    for source, prediction, reference in zip(*columns.values(), strict=True):
-        predicted, true = (_edits(_plain(source), _plain(text)) for text in (prediction, reference))
-        made += len(predicted)
-        needed += len(true)
-        right += len(predicted & true)
-        if source == reference:
-            correct_words += len(source.split())
-            # A change of spacing alone alters no token, and counts once.
-            harmful += 0 if prediction == source else max(len(_edits(source, prediction)), 1)
+    lines = (edit_counts(*line) for line in zip(*columns.values(), strict=True))
+    right, made, needed, harmful, correct_words = map(sum, zip(*lines, strict=True))
     return {
         "precision": right / made if made else 0.0,
         "recall": right / needed if needed else 0.0,

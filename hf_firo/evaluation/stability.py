@@ -10,13 +10,17 @@ from itertools import islice
 from random import Random
 from statistics import fmean
 from string import ascii_lowercase
+from typing import TypeVar
 
+import numpy as np
+
+from hf_firo.denoisers import Denoiser, checked_denoiser, run_denoiser
 from hf_firo.evaluation.modules import check_lengths, text_list
 from hf_firo.noise.edits import checked_alphabet, edit_of_each_kind, is_editable
 from hf_firo.options import whole_number
-from hf_firo.pipeline import Denoiser, checked_denoiser, run_denoiser
 
 Tokens = tuple[str, ...]
+Figure = TypeVar("Figure", float, np.ndarray)
 _LETTERS = re.compile(r"([^\W\d_]+)")
 
 
@@ -95,7 +99,10 @@ def robustness_and_fidelity(
     noisy = [copy for text in clean for copy in noisy_copies(text, copies, seed=seed, alphabet=alphabet)]
     denoised = [result["denoised_text"] for result in run_denoiser(checked_denoiser(denoiser), noisy)]
     predictions = [denoised[start : start + copies] for start in range(0, len(denoised), copies)]
-    robust, faithful = robustness(predictions, clean), fidelity(predictions, clean)
+    return with_means(robustness(predictions, clean), fidelity(predictions, clean))
+
+
+def with_means(robust: Figure, faithful: Figure) -> dict[str, Figure]:
     return {
         "robustness": robust,
         "fidelity": faithful,

@@ -51,6 +51,13 @@ class Analysis:
     candidates: Clusters
     unmasked: list[Unmasked]
     inputs: dict[str, np.ndarray]
+    guesses: np.ndarray
+    foreignness: np.ndarray
+
+    def outward(self) -> np.ndarray:
+        """A row for each token, with all that the verdicts on other tokens read of it. Certificates rest on this."""
+        columns = (self.guesses, self.guesses != self.tokens.ids, self.tokens.cases, self.foreignness)
+        return np.stack(columns, axis=1)
 
 
 def tokenize(
@@ -159,10 +166,11 @@ def analyse(
         tokens, guesses, foreignness, doubts, sources, trigrams, counts, flags, channel, points, characters
     )
     bias = (description.candidate_places[:, 1] > 0) * np.float32(channel.log_odds)
+    input_ids = guesses.copy()
     if lexicon.own_spellings:
-        for ids in (guesses, description.candidate_ids):
+        for ids in (input_ids, description.candidate_ids):
             ids[ids >= len(lexicon.vocabulary)] = UNKNOWN
-    inputs = {"input_ids": guesses, "token_shapes": shapes, "line_ids": lines, "spans": doubts.spans}
+    inputs = {"input_ids": input_ids, "token_shapes": shapes, "line_ids": lines, "spans": doubts.spans}
     inputs |= description._asdict() | {"candidate_bias": bias}
     if letters:
         written = [
@@ -171,4 +179,4 @@ def analyse(
         spellings = spell(written, lexicon.vocabulary.letter_codes)
         spellings.codes[np.arange(len(written)), spellings.lengths + 1] = 0
         inputs["letter_ids"] = spellings.codes[:, 1:-1].astype(np.int64)
-    return Analysis(lexicon, text, tokens, doubts.spans, doubts.candidates, unmasked, inputs)
+    return Analysis(lexicon, text, tokens, doubts.spans, doubts.candidates, unmasked, inputs, guesses, foreignness)

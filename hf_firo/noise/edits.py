@@ -1,8 +1,10 @@
 """The four edits of an attacker: substitute, delete, insert and swap."""
 
+import re
 from random import Random
 
 EDITS = ("substitute", "delete", "insert", "swap")
+LETTER_RUN = re.compile(r"[^\W\d_]+")
 
 
 def all_edits(word: str, kind: str, alphabet: str) -> list[str]:
@@ -19,6 +21,15 @@ def all_edits(word: str, kind: str, alphabet: str) -> list[str]:
     else:
         raise ValueError(f"Expected an edit out of {EDITS}, got {kind!r}.")
     return [edited for edited in dict.fromkeys(made) if edited and edited != word]
+
+
+def inner_edits(word: str, alphabet: str) -> set[str]:
+    """Every other word that one edit makes between the first letter and the last."""
+    if len(word) < 2:
+        return set()
+    inner = word[1:-1]
+    made = {edited for kind in EDITS for edited in all_edits(inner, kind, alphabet)}
+    return {word[0] + edited + word[-1] for edited in (made | {""} if len(inner) == 1 else made)}
 
 
 def random_edit(word: str, alphabet: str, random: Random, kind: str | None = None) -> str:

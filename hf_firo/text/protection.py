@@ -9,7 +9,7 @@ from hf_firo._jit import kernel
 from hf_firo.text.characters import SPACE
 
 # Every pattern but the blocks is bounded in length, so protection is local and takes linear time.
-_MAX_RUN = 500
+_MAX_RUN = MAX_INLINE_LENGTH = 500
 _INLINE = re.compile(
     r"""
     [`<](?=(

@@ -1,10 +1,7 @@
 """Read the corpus and the lists that a recipe names."""
 
-import bz2
 import glob
-import gzip
 import logging
-import lzma
 import math
 import re
 from collections import defaultdict
@@ -12,16 +9,15 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from pathlib import Path
-from typing import IO
 
 from hf_firo._extras import import_extra
+from hf_firo._files import open_text
 from hf_firo.text.characters import fold
 from hf_firo.training.recipe import FROM_WORDFREQ, Recipe
 
 RowTest = Callable[[list[str]], bool]
 
 _logger = logging.getLogger(__name__)
-_OPENERS: dict[str, Callable[..., IO[str]]] = {".xz": lzma.open, ".gz": gzip.open, ".bz2": bz2.open}
 _SEPARATOR = re.compile(r"\t|->|[,;]")
 _MAX_LINE = 4000
 _LINE_PIECE = re.compile(rf"\S.{{0,{_MAX_LINE}}}(?!\S)|\S+")
@@ -39,13 +35,8 @@ def files(patterns: Iterable[str]) -> list[Path]:
 
 def _lines(path: Path, encoding: str) -> Iterator[tuple[int, str]]:
     """The lines that are not blank, stripped, with their numbers."""
-    try:
-        with _OPENERS.get(path.suffix, open)(path, "rt", encoding=encoding) as file:
-            yield from ((number, line.strip()) for number, line in enumerate(file, 1) if not line.isspace())
-    except UnicodeError as error:
-        raise ValueError(f"{path} is not {encoding} text ({error}). Name its encoding with --encoding.") from error
-    except (EOFError, lzma.LZMAError) as error:
-        raise ValueError(f"{path} is damaged ({error}). Copy or download it again.") from error
+    with open_text(path, encoding) as file:
+        yield from ((number, line.strip()) for number, line in enumerate(file, 1) if not line.isspace())
 
 
 def read_corpus(recipe: Recipe) -> list[str]:

@@ -1,0 +1,110 @@
+"""`certify`, for transformers' text-classification pipelines."""
+
+from functools import partial
+from string import ascii_lowercase
+from typing import Any
+
+import numpy as np
+import torch
+from transformers import TextClassificationPipeline
+
+from hf_firo.certification.verdicts import Certificate, Prover, Texts
+from hf_firo.guarding import GuardedPipeline, guard
+from hf_firo.noise.edits import checked_alphabet
+from hf_firo.options import whole_number
+from hf_firo.pipeline import TextDenoisingPipeline
+
+DEFAULT_BUDGET = 20_000
+MAX_TEXT_LENGTH = 10_000
+_BATCH_SIZE = 32
+
+
+def pipeline_logits(classifier: TextClassificationPipeline, examples: list[Texts]) -> np.ndarray:
+    config = classifier.model.config
+    inputs = [dict(zip(("text", "text_pair"), texts, strict=False)) for texts in examples]
+    order = {label: number for number, label in config.id2label.items()}
+
+    def run(some: list[Any], batch_size: int) -> np.ndarray:
+        answers: Any = classifier(some, top_k=None, function_to_apply="none", batch_size=batch_size)
+        return np.array([[one["score"] for one in sorted(row, key=lambda one: order[one["label"]])] for row in answers])
+
+    tokenizer: Any = classifier.tokenizer
+    # Padding on the left moves a text to other positions than it has alone.
+    can_pad = (
+        None not in (tokenizer.pad_token_id, getattr(config, "pad_token_id", None))
+        and tokenizer.padding_side == "right"
+    )
+    logits = run(inputs, _BATCH_SIZE if can_pad else 1)
+    # A batch rounds differently from a text alone, which matters only near a tie.
+    tolerance = 1e-3 if classifier.model.dtype in (torch.float32, torch.float64) else 0.5
+    for row in np.flatnonzero(np.diff(np.sort(logits)[:, -2:])[:, 0] < tolerance) if can_pad else ():
+        logits[row] = run([inputs[row]], 1)[0]
+    return logits
+
+
+def checked_guard(classifier: Any, denoiser: Any, options: dict[str, Any]) -> tuple[Any, TextDenoisingPipeline]:
+    if isinstance(classifier, GuardedPipeline):
+        if denoiser is not None or options:
+            raise TypeError("Expected a guard or a denoiser's options, got both. Give the options to the guard.")
+        classifier, denoiser = classifier.pipeline, classifier.denoiser
+    if not isinstance(classifier, TextClassificationPipeline):
+        raise TypeError(
+            f"Expected a text classifier, got {classifier!r:.60}. Write pipeline('text-classification', model=...)."
+        )
+    names = list(classifier.model.config.id2label.values())
+    if len(set(names)) != len(names) or len(names) < 2:
+        raise ValueError(
+            f"Expected a classifier with two or more classes, each with its own name, got {names}. "
+            "A single score has no prediction that could change."
+        )
+    denoiser = guard(classifier, denoiser, **options).denoiser
+    if not isinstance(denoiser, TextDenoisingPipeline):
+        raise TypeError(
+            f"Expected a text-denoising pipeline, whose context is known to be finite, got {denoiser!r:.60}. "
+            "Give its options to pipeline() instead of wrapping it."
+        )
+    if denoiser._options({}).rescorer is not None:
+        raise ValueError(
+            "Expected a denoiser without a rescorer, got one with. A rescorer reads the whole sentence, so its "
+            "outputs cannot be listed. Leave out `rescorer`."
+        )
+    return classifier, denoiser
+
+
+def checked_text(text: Any) -> str:
+    if not isinstance(text, str):
+        raise TypeError(f"Expected one text, got {text!r:.60}. Call certify for each text; a pair has text_pair=.")
+    if len(text) > MAX_TEXT_LENGTH:
+        raise ValueError(f"Expected a text of at most {MAX_TEXT_LENGTH} characters, got {len(text)}. Shorten it.")
+    return text
+
+
+def certify(
+    classifier: Any,
+    text: str,
+    text_pair: str | None = None,
+    *,
+    max_words: int = 1,
+    budget: int = DEFAULT_BUDGET,
+    alphabet: str = ascii_lowercase,
+    progress: bool = True,
+    denoiser: TextDenoisingPipeline | None = None,
+    **options: Any,
+) -> Certificate:
+    """Whether any choice of one edit in each of up to `max_words` words changes the defended classifier's label.
+
+    Args:
+        classifier: A text-classification pipeline behind `guard`; or a bare one, with `denoiser` or `options`.
+        text: The text, and with `text_pair` the first of a pair. The words of both may be edited.
+        max_words: The paper's D.
+        budget: The most texts to classify before the verdict is "unknown".
+        alphabet: The letters to insert and substitute.
+        progress: Whether a run of more than two seconds shows a bar.
+        denoiser: As for `guard`, but it must be a `text-denoising` pipeline without a rescorer.
+        options: As for `guard`.
+    """
+    texts = tuple(map(checked_text, [text] if text_pair is None else [text, text_pair]))
+    max_words, budget = whole_number("max_words", max_words, 0), whole_number("budget", budget, 1)
+    classifier, denoise = checked_guard(classifier, denoiser, options)
+    prover = Prover(partial(pipeline_logits, classifier), denoise, texts, checked_alphabet(alphabet), budget)
+    return prover.certify(max_words, classifier.model.config.id2label, progress)

@@ -1,0 +1,1 @@
+"""The paper's experiments, which `firo benchmark` runs. Nothing here is public."""

@@ -1,0 +1,99 @@
+"""A model under attack behind each defence: the rows of a GLUE task, of CoNLL-2003 or of a user's classifier."""
+
+import logging
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from string import ascii_lowercase
+
+import numpy as np
+from tqdm.auto import tqdm
+
+from hf_firo.certification.verdicts import Prover
+from hf_firo.evaluation.labelled_files import Example
+from hf_firo.experiments.backbones import Backbone, Classifier, Texts
+from hf_firo.experiments.defences import ABLATIONS, OURS, Defences
+from hf_firo.experiments.outcomes import f1, outcomes
+from hf_firo.experiments.results import Results, Row, packed
+from hf_firo.experiments.search import search
+from hf_firo.experiments.settings import Settings
+
+# What a backbone was fine-tuned on: raw text, or the text as its defence leaves it.
+RAW, PROCESSED = "raw", "processed"
+BLACK_BOX, WHITE_BOX, CLEAN, CERTIFIED = "black_box", "white_box", "clean", "certified"
+# Each defence with the backbone that it is put in front of. RobEn cannot work with a raw one.
+SYSTEMS = (
+    *((defence, RAW) for defence in ("none", "firo", "paper", "scrnn_u", "scrnn_p", "adversarial")),
+    *((defence, PROCESSED) for defence in ("roben", "firo", "paper", "scrnn_u", "scrnn_p")),
+    *((defence, RAW) for defence in ABLATIONS),
+)
+_logger = logging.getLogger(__name__)
+
+
+def row_name(defence: str, text: str, attack: str) -> str:
+    return f"{defence}/{text}/{attack}"
+
+
+class Attacked:
+    """`backbone` gives the model for a defence and its kind of training text."""
+
+    def __init__(
+        self,
+        backbone: Callable[[str, str], Backbone],
+        examples: Sequence[Example],
+        defences: Defences,
+        settings: Settings,
+        results: Results,
+    ) -> None:
+        self._backbone, self._examples, self._defences = backbone, examples, defences
+        self._settings, self._results = settings, results
+
+    def _search(self, defence: str, text: str, until_wrong: bool) -> list[list[Texts]]:
+        backbone, denoiser, settings = self._backbone(defence, text), self._defences.denoiser(defence), self._settings
+        depths = [settings.max_words] * len(self._examples)
+        return search(backbone, denoiser, self._examples, depths, settings.beam_width, settings.seed, until_wrong)
+
+    @cached_property
+    def _black_box_texts(self) -> list[list[Texts]]:
+        """One search, on the bare raw-text backbone, serves every defence."""
+        return self._search("none", RAW, until_wrong=False)
+
+    def _measure(self, defence: str, text: str, attack: str, examples: Sequence[Example]) -> Row:
+        if attack == CLEAN:
+            levels = [[example.texts] for example in examples]
+        else:
+            levels = self._black_box_texts if attack == BLACK_BOX else self._search(defence, text, until_wrong=True)
+        backbone, most = self._backbone(defence, text), 0 if attack == CLEAN else self._settings.max_words
+        table = outcomes(backbone, self._defences.denoiser(defence), examples, levels, most)
+        scores = f1(table.sum(0)).round(2).tolist()
+        _logger.info("%s: %s", row_name(defence, text, attack), scores)
+        return {"scores": scores} | packed(table, isinstance(backbone, Classifier))
+
+    def add(self, defence: str, text: str, attack: str, examples: Sequence[Example] | None = None) -> None:
+        """Only `CLEAN` may have `examples` of its own."""
+        measure = partial(self._measure, defence, text, attack, examples or self._examples)
+        self._results.ensure(row_name(defence, text, attack), self._defences.basis(defence), measure)
+
+    def _certify(self) -> Row:
+        backbone, most = self._backbone(OURS[0], RAW), self._settings.certified_words
+        names = [str(number) for number in range(backbone.model.config.num_labels)]
+
+        def logits(inputs: list[Texts]) -> np.ndarray:
+            return np.concatenate(backbone.logits(inputs))
+
+        survived, unknown, calls, brute_force_calls = [], 0, 0, 0
+        for texts, label in tqdm(self._examples, "certifying", leave=False, disable=None):
+            prover = Prover(logits, self._defences.ours, texts, ascii_lowercase, self._settings.certified_budget)
+            certificate = prover.certify(most if prover.label == label else 0, names, progress=False)
+            survived.append(certificate.certified_words + 1 if prover.label == label else 0)
+            unknown += certificate.verdict == "unknown"
+            calls += certificate.classifier_calls
+            brute_force_calls += certificate.brute_force_calls
+        scores = [round(100 * float(np.mean(np.array(survived) > words)), 2) for words in range(most + 1)]
+        _logger.info("Certified: %s, with %d unknown", scores, unknown)
+        row = {"scores": scores, "unknown": unknown, "classifier_calls": calls, "brute_force_calls": brute_force_calls}
+        return row | {"levels": most + 1, "levels_survived": survived}
+
+    def add_certified(self) -> None:
+        if self._settings.certified_words:
+            basis = [self._defences.basis(OURS[0]), self._settings.certified_words, self._settings.certified_budget]
+            self._results.ensure(row_name(OURS[0], RAW, CERTIFIED), basis, self._certify)

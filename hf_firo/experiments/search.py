@@ -1,0 +1,60 @@
+"""The beam search of the TextAttack recipes, on many examples at once and without TextAttack.
+
+Each level edits one more word, so one search serves every D.
+"""
+
+from collections.abc import Sequence
+from random import Random
+from string import ascii_lowercase
+
+from tqdm.auto import tqdm
+
+from hf_firo.denoisers import Denoiser
+from hf_firo.evaluation.labelled_files import Example
+from hf_firo.experiments.backbones import Backbone, Texts, mistakes
+from hf_firo.noise.edited_texts import Edit, edited, find_words
+from hf_firo.noise.edits import edit_of_each_kind, is_editable
+
+_EXAMPLES_AT_ONCE = 50
+
+
+def _offered_edits(texts: Texts, depth: int, seed: int) -> list[list[Edit]]:
+    """For each level, one edit of each kind to a new word. They depend on no model, so all defences meet the same."""
+    random = Random(ascii((seed, texts)))
+    words = [word for word in find_words(texts) if is_editable(word.text)]
+    return [
+        [Edit(word, text) for text in edit_of_each_kind(word.text, ascii_lowercase, random)]
+        for word in random.sample(words, len(words))[:depth]
+    ]
+
+
+def search(
+    backbone: Backbone,
+    denoiser: Denoiser | None,
+    examples: Sequence[Example],
+    depths: Sequence[int],
+    beam_width: int,
+    seed: int,
+    until_wrong: bool = False,
+) -> list[list[Texts]]:
+    """For each example: its clean texts, then the most harmful of each level up to its depth."""
+    levels = [[example.texts] for example in examples]
+    for start in tqdm(range(0, len(examples), _EXAMPLES_AT_ONCE), "search", leave=False, disable=None):
+        numbers = range(len(examples))[start : start + _EXAMPLES_AT_ONCE]
+        offers = {number: _offered_edits(examples[number].texts, depths[number], seed) for number in numbers}
+        tried: dict[int, list[tuple[Edit, ...]]] = {number: [()] for number in numbers}
+        level = 0
+        while tried:
+            texts = [edited(examples[number].texts, edits) for number, options in tried.items() for edits in options]
+            answers, following = iter(backbone.logits(backbone.inputs(texts, denoiser))), {}
+            for number, options in tried.items():
+                label = examples[number].label
+                ranked = sorted(zip(options, answers, strict=False), key=lambda pair: -backbone.harm(pair[1], label))
+                if level:
+                    levels[number].append(edited(examples[number].texts, ranked[0][0]))
+                if level < len(offers[number]) and not (until_wrong and mistakes(backbone.counts(ranked[0][1], label))):
+                    following[number] = [
+                        (*kept, new) for kept, _ in ranked[:beam_width] for new in offers[number][level]
+                    ]
+            tried, level = following, level + 1
+    return levels
