@@ -78,6 +78,12 @@ def test_attacked_text(repair):
     assert repair(attacked, noise_rate=0.3) == "the acting is wonderful and the story is deeply moving"
 
 
+def test_a_word_of_one_letter_is_repaired_under_attack_only(repair):
+    assert repair("she bought w new car") == "she bought w new car"
+    assert repair("she bought w new car", noise_rate=0.3) == "she bought a new car"
+    assert repair("the x axis and vitamin d", noise_rate=0.3) == "the x axis and vitamin d"
+
+
 def test_detached_contractions_stay_under_attack(repair):
     text = "the people 're here , and the dogs 'll follow"
     assert repair(text, noise_rate=0.3) == text

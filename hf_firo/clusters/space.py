@@ -129,8 +129,8 @@ class OutputSpace:
             listed[:] = [self.misspellings.hashes.searchsorted(spellings.hashes, side) for side in ("left", "right")]
             may_be_two = (ids == NONE) | (self.flags[ids] & IN_WORD_LIST == 0)
             parts = find_parts(point_rows(words), spellings.lengths * may_be_two, self.vocabulary.table)
-            # A single letter is a name or a variable as often as not.
-            near[spellings.lengths == 1] = NONE
+            # A letter too rare to be in the vocabulary is a name or a variable.
+            near[(spellings.lengths == 1) & (ids == NONE)] = NONE
         if self._own_index is not None:
             # A word with a letter that the alphabet lacks can only be a slip for one of the user's words.
             outside = (spellings.codes == OTHER).any(axis=1)

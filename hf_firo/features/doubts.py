@@ -55,6 +55,12 @@ def slip(details: np.ndarray, row: int, channel: Channel) -> float:
 
 
 @helper
+def _has_rivals(tokens: Tokens, token: int, channel: Channel) -> bool:
+    """A single letter is a name or a variable as often as not, so it is in doubt only under attack."""
+    return tokens.ends[token] - tokens.starts[token] > 1 or channel.attack > 0
+
+
+@helper
 def telling_case(tokens: Tokens, token: int) -> int:
     """A token's case, or SYMBOL where a capital may only mark the start of a sentence."""
     case = tokens.cases[token]
@@ -90,7 +96,7 @@ def guess(tokens: Tokens, sources: Sources, counts: Counts, flags: np.ndarray, c
         guesses[token] = word
         if place != NONE:
             guesses[token] = _guess(tokens, token, sources.unknown, int64(place), sources, counts, channel)
-        elif tokens.kinds[token] == PLAIN and not flags[word] & OWN:
+        elif tokens.kinds[token] == PLAIN and not flags[word] & OWN and _has_rivals(tokens, token, channel):
             guesses[token] = _guess(tokens, token, sources.known, word, sources, counts, channel)
     return guesses
 
@@ -208,7 +214,7 @@ def find_doubts(
         elif exhaustive:
             for member in range(sources.known.starts[word], sources.known.starts[word + 1]):
                 end = _copy(sources.known, int64(member), out, end)
-        else:
+        elif _has_rivals(tokens, token, channel):
             end = _add_rivals(sources.known, word, case, left, guesses[token + 1], counts, channel, out, row)
         if end > row:
             spans[count, 0], spans[count, 1], out.starts[count + 1] = token, token, end

@@ -12,7 +12,7 @@ from hf_firo.clusters.ranking import HUMAN_COST, LISTED, MARKS, NONE
 from hf_firo.features.analysis import tokenize
 from hf_firo.features.counts import CAPITALISED, ID_BITS, LOG_PRIOR
 from hf_firo.features.lexicon import Lexicon
-from hf_firo.noise.edits import random_edit
+from hf_firo.noise.edits import EDITS, random_edit
 from hf_firo.noise.known_slips import LISTED_SHARE, KnownSlips, draw, slip_weights
 from hf_firo.noise.rules import SpellingRules
 from hf_firo.text.casing import styled_like
@@ -26,7 +26,9 @@ _MAX_RULES = 4
 _RUN_TOGETHER = 0.03
 # Writers take care over names, and a wrong acronym or obscure name is mostly past repair.
 _NAME_CARE, _OBSCURE_CARE, _FAMILIAR_LOG_PRIOR = 0.4, 0.2, -11.5
-_ATTACK_WEIGHT, _SECOND_ATTACK_EDIT = 1.2, 0.08
+_ATTACK_WEIGHT, _SECOND_ATTACK_EDIT = 1.1, 0.03
+# An attacker who searches is as likely to hit on any edit as on any other, and prefers those that make another word.
+_SEARCHING_SHARE, _SEARCHED_EDITS = 0.75, 6
 
 
 class Slip(NamedTuple):
@@ -61,7 +63,7 @@ class Corrupter:
         runs_on = _RUN_TOGETHER * (1 + (lengths <= 2))
         phrase_weights = [sum(self._phrases[pair].values()) if pair in self._phrases else 0 for pair in pairs]
         weights = (
-            attack * _ATTACK_WEIGHT * np.select([lengths > 2, lengths == 2], [1.0, 0.3]),
+            attack * _ATTACK_WEIGHT * np.select([lengths > 2, lengths == 2], [1.0, 0.5], 0.5),
             (1 - attack) * care * slip_weights(lengths, log_priors),
             (1 - attack) * self._extra_weights[tokens.ids],
             (1 - attack) * (runs_on + phrase_weights),
@@ -102,7 +104,14 @@ class Corrupter:
         return _apply(text, changes)
 
     def _attack(self, word: str, random: Random) -> str:
-        wrong = random_edit(word, self._alphabet, random)
+        if len(word) > 1 and random.random() > _SEARCHING_SHARE:
+            wrong = random_edit(word, self._alphabet, random)
+        else:
+            ways = [len(self._alphabet), len(word) > 1, len(self._alphabet), len(word) > 1]
+            for kind in random.choices(EDITS, ways, k=_SEARCHED_EDITS):
+                wrong = random_edit(word, self._alphabet, random, kind)
+                if wrong != word and wrong in self._lexicon.vocabulary.ids:
+                    break
         if len(wrong) > 4 and random.random() < _SECOND_ATTACK_EDIT:
             return random_edit(wrong, self._alphabet, random)
         return wrong

@@ -22,7 +22,7 @@ from hf_firo.training.styles import EXCERPT_WORDS, LineSampler
 GROUP = 256
 _MIN_BATCHES_PER_EPOCH = 100
 _LOWER_CASED_SHARE = 0.12
-_ATTACK_BATCH_SHARE = 0.25
+_ATTACK_BATCH_SHARE = 0.3
 
 
 def labels_of(analysis: Analysis, slips: Sequence[Slip]) -> np.ndarray:
