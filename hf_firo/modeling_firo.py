@@ -130,6 +130,9 @@ class FiroForTextDenoising(PreTrainedModel):
         logits = scores.new_full((len(spans), width), _IMPOSSIBLE).index_put((doubts, slots), scores)
         loss = None
         if labels is not None:
+            if self.scorer is None:
+                # Where an unknown word should be kept and cannot be, there is nothing to learn.
+                labels = labels.masked_fill((labels == 0) & (logits[:, 0] <= _IMPOSSIBLE), IGNORED)
             loss = functional.cross_entropy(logits, labels, reduction="sum") / (labels != IGNORED).sum().clamp(min=1)
         return TextDenoisingOutput(loss=loss, logits=logits)
 

@@ -1,8 +1,9 @@
 from random import Random
 
 import pytest
+import torch
 from hypothesis import HealthCheck, settings
-from transformers import pipeline
+from transformers import AutoTokenizer, BertConfig, BertModel, pipeline
 
 import hf_firo
 from hf_firo.training.recipe import Recipe
@@ -54,3 +55,19 @@ def train_french(french_corpus, tmp_path_factory):
 @pytest.fixture(scope="session")
 def french_model(train_french):
     return train_french()
+
+
+@pytest.fixture(scope="session")
+def tiny_backbone(tmp_path_factory):
+    """An untrained BERT without a head, small enough to fine-tune in a moment."""
+    folder = tmp_path_factory.mktemp("backbone")
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 16, "intermediate_size": 32, "num_hidden_layers": 1, "num_attention_heads": 1}
+    BertModel(BertConfig(**sizes, max_position_embeddings=128, initializer_range=0.2)).save_pretrained(folder)
+    AutoTokenizer.from_pretrained("sentence-transformers/all-MiniLM-L6-v2").save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def sentiment():
+    return pipeline("text-classification", model="distilbert/distilbert-base-uncased-finetuned-sst-2-english")

@@ -24,8 +24,8 @@ def by_table(texts):
 
 
 @pytest.fixture(scope="module")
-def classifier():
-    return pipeline("text-classification", model="distilbert/distilbert-base-uncased-finetuned-sst-2-english")
+def classifier(sentiment):
+    return sentiment
 
 
 @pytest.fixture(scope="module")

@@ -29,7 +29,9 @@ def test_denoise_and_guard(tmp_path):
 @pytest.mark.skipif(importlib.util.find_spec("textattack") is None, reason="needs the extra `attacks`")
 def test_attack_and_defend(tmp_path):
     variables = runpy.run_path(str(TESTS / "attacks" / "environment.py"))["without_nltk_downloads"](tmp_path)
-    assert "fooled by" in execute("attack_and_defend", tmp_path, os.environ | variables)
+    shown = execute("attack_and_defend", tmp_path, os.environ | variables)
+    assert "fooled by" in shown
+    assert "calls instead of" in shown
 
 
 def test_train_and_publish(tmp_path):

@@ -9,10 +9,13 @@ import torch
 from transformers import TextClassificationPipeline
 
 from hf_firo.certification.verdicts import Certificate, Prover, Texts
+from hf_firo.classifiers import can_batch, token_limit
 from hf_firo.guarding import GuardedPipeline, guard
+from hf_firo.noise.edited_texts import find_words
 from hf_firo.noise.edits import checked_alphabet
 from hf_firo.options import whole_number
 from hf_firo.pipeline import TextDenoisingPipeline
+from hf_firo.text.words import MAX_TOKEN_LENGTH
 
 DEFAULT_BUDGET = 20_000
 MAX_TEXT_LENGTH = 10_000
@@ -28,12 +31,7 @@ def pipeline_logits(classifier: TextClassificationPipeline, examples: list[Texts
         answers: Any = classifier(some, top_k=None, function_to_apply="none", batch_size=batch_size)
         return np.array([[one["score"] for one in sorted(row, key=lambda one: order[one["label"]])] for row in answers])
 
-    tokenizer: Any = classifier.tokenizer
-    # Padding on the left moves a text to other positions than it has alone.
-    can_pad = (
-        None not in (tokenizer.pad_token_id, getattr(config, "pad_token_id", None))
-        and tokenizer.padding_side == "right"
-    )
+    can_pad = can_batch(classifier.model, classifier.tokenizer)
     logits = run(inputs, _BATCH_SIZE if can_pad else 1)
     # A batch rounds differently from a text alone, which matters only near a tie.
     tolerance = 1e-3 if classifier.model.dtype in (torch.float32, torch.float64) else 0.5
@@ -71,12 +69,25 @@ def checked_guard(classifier: Any, denoiser: Any, options: dict[str, Any]) -> tu
     return classifier, denoiser
 
 
-def checked_text(text: Any) -> str:
-    if not isinstance(text, str):
-        raise TypeError(f"Expected one text, got {text!r:.60}. Call certify for each text; a pair has text_pair=.")
-    if len(text) > MAX_TEXT_LENGTH:
-        raise ValueError(f"Expected a text of at most {MAX_TEXT_LENGTH} characters, got {len(text)}. Shorten it.")
-    return text
+def checked_example(classifier: Any, texts: tuple[Any, ...]) -> Texts:
+    for text in texts:
+        if not isinstance(text, str):
+            raise TypeError(f"Expected one text, got {text!r:.60}. Call certify for each text; a pair has text_pair=.")
+        if len(text) > MAX_TEXT_LENGTH or any(len(word.text) > MAX_TOKEN_LENGTH for word in find_words([text])):
+            raise ValueError(
+                f"Expected at most {MAX_TEXT_LENGTH} characters, and {MAX_TOKEN_LENGTH} in a word, got more in "
+                f"{text!r:.60}. Shorten it."
+            )
+    tokens, limit = (
+        len(classifier.tokenizer(*texts, verbose=False)["input_ids"]),
+        token_limit(classifier.model, classifier.tokenizer),
+    )
+    if tokens > limit and not classifier._preprocess_params.get("truncation"):
+        raise ValueError(
+            f"Expected at most the classifier's {limit} tokens, got {tokens} in {texts[0]!r:.60}. Shorten it, or "
+            "certify a pipeline that was made with truncation=True."
+        )
+    return texts
 
 
 def certify(
@@ -103,8 +114,8 @@ def certify(
         denoiser: As for `guard`, but it must be a `text-denoising` pipeline without a rescorer.
         options: As for `guard`.
     """
-    texts = tuple(map(checked_text, [text] if text_pair is None else [text, text_pair]))
     max_words, budget = whole_number("max_words", max_words, 0), whole_number("budget", budget, 1)
     classifier, denoise = checked_guard(classifier, denoiser, options)
+    texts = checked_example(classifier, (text,) if text_pair is None else (text, text_pair))
     prover = Prover(partial(pipeline_logits, classifier), denoise, texts, checked_alphabet(alphabet), budget)
     return prover.certify(max_words, classifier.model.config.id2label, progress)

@@ -108,7 +108,10 @@ class Prover:
         self._harms |= {texts: self._harm(row) for texts, row in scores.items()}
         if flipped := [texts for texts, row in scores.items() if row.argmax() != self.label]:
             worst = max(flipped, key=self._harms.__getitem__)
-            return self._written(cases[worst]), int(scores[worst].argmax())
+            written = self._written(cases[worst])
+            if self._denoised([written]) != [worst]:
+                raise RuntimeError(f"Expected {written} to be denoised to {worst}. Please report this as a bug.")
+            return written, int(scores[worst].argmax())
         return None
 
     def _ranked_edits(self, place: Place) -> list[tuple[float, str]]:

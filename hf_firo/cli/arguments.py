@@ -22,7 +22,7 @@ def checked_device(name: str) -> torch.device:
     try:
         return torch.empty(0, device=name).device
     except (RuntimeError, AssertionError) as error:
-        raise ValueError(f"Expected a device of this machine, got {name!r}: {error}. Try --device cpu.") from error
+        raise ValueError(f"Cannot use --device {name} ({error}). Try cpu.") from error
 
 
 def load_classifier(name: str, device: torch.device | None) -> Any:

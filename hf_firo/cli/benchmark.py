@@ -47,7 +47,7 @@ def _log_progress() -> None:
 def run(arguments: argparse.Namespace) -> None:
     settings = PRESETS[arguments.preset or ("small" if arguments.classifier else "paper")]
     given = {name: value for name in _SETTING_FLAGS if (value := getattr(arguments, name)) is not None}
-    settings = settings.changed(**given | {name: value for one in arguments.set for name, value in one.items()})
+    settings = settings.changed(**{name: value for one in arguments.set for name, value in one.items()} | given)
     if arguments.classifier and (
         not arguments.data or arguments.experiments or arguments.defences or arguments.backbone
     ):

@@ -6,9 +6,9 @@ import json
 import sys
 from pathlib import Path
 
-import torch
 import transformers
 
+from hf_firo.cli.arguments import checked_device
 from hf_firo.cli.files import STANDARD_INPUT, encoding_name, read_pieces
 from hf_firo.options import Options
 from hf_firo.pipeline import TASK
@@ -58,10 +58,8 @@ def run(arguments: argparse.Namespace) -> None:
     transformers.logging.disable_progress_bar()
     if arguments.model.startswith((".", "/", "~")) and not Path(arguments.model).is_dir():
         raise FileNotFoundError(f"Expected a model folder at {arguments.model}, found none. Check --model.")
-    try:
-        torch.empty(0, device=arguments.device)
-    except (RuntimeError, AssertionError) as error:
-        raise ValueError(f"Cannot use --device {arguments.device} ({error}). Try cpu.") from error
+    if arguments.device:
+        checked_device(arguments.device)
     denoise = transformers.pipeline(TASK, model=arguments.model, device=arguments.device, **options)  # type: ignore[call-overload]
 
     encoder = codecs.getincrementalencoder("utf-8" if arguments.json else arguments.encoding.removesuffix("-sig"))()

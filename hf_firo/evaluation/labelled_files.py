@@ -84,7 +84,8 @@ def _csv_rows(path: Path, encoding: str, choices: Sequence[Sequence[str]]) -> Ro
 
 def _no_columns(path: Path, choices: Sequence[Sequence[str]], got: str) -> ValueError:
     return ValueError(
-        f"Expected the columns {list(choices[-1])} in {path}, got {got}. Name them with --text-column and --label-column."
+        f"Expected the columns {list(choices[-1])} in {path}, got {got}. "
+        "Name them with --text-column and --label-column."
     )
 
 

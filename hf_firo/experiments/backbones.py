@@ -14,6 +14,7 @@ import numpy as np
 import torch
 from transformers import AutoModelForSequenceClassification, AutoModelForTokenClassification
 
+from hf_firo.classifiers import can_batch, token_limit
 from hf_firo.corrections import Correction
 from hf_firo.denoisers import Denoiser, run_denoiser
 from hf_firo.evaluation.entities import tagged_entities
@@ -40,7 +41,7 @@ class Backbone(ABC):
     def __init__(self, model: Any, tokenizer: Any, cache: Path | None = None) -> None:
         """Without a `cache` file, answers are remembered until `forget`."""
         self.model, self.tokenizer = model.eval(), tokenizer
-        self._limit = min(tokenizer.model_max_length, getattr(model.config, "max_position_embeddings", 1 << 20))
+        self._limit = token_limit(model, tokenizer)
         self._has_warned = False
         if cache:
             cache.parent.mkdir(parents=True, exist_ok=True)
@@ -100,7 +101,7 @@ class Backbone(ABC):
         found = {texts: self._stored(key) for texts, key in keys.items()}
         new = sorted((texts for texts, value in found.items() if value is None), key=lambda texts: sum(map(len, texts)))
         room = _BATCH_CHARACTERS.get(self.model.device.type, 100_000)
-        can_pad = None not in (self.tokenizer.pad_token_id, getattr(self.model.config, "pad_token_id", None))
+        can_pad = can_batch(self.model, self.tokenizer)
         while new:
             batch = [new.pop() for _ in range(min(can_pad * room // (sum(map(len, new[-1])) + 10) + 1, len(new)))]
             with torch.inference_mode():

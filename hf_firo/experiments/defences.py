@@ -69,8 +69,8 @@ class Defences:
         if name in OURS:
             return self.ours if name == "firo" else partial(self.ours, noise_rate=DEFAULT_NOISE_RATE)
         if name in PAPER_MODELS:
-            # The paper's model takes its best guess everywhere. At this rate it reads words of mixed case too.
-            options = {"threshold": 0, "protect": False, "noise_rate": 0.3, "device": self._device}
+            # The paper's model takes its best guess everywhere.
+            options = {"threshold": 0, "protect": False, "device": self._device}
             return pipeline(TASK, model=str(self._baselines / name), **options)  # type: ignore[call-overload]
         if name.startswith("scrnn"):
             scrnn = ScRNN.from_pretrained(self._baselines / "scrnn", backoff="pass" if name == "scrnn_p" else "unknown")

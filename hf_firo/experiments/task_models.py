@@ -2,9 +2,10 @@
 
 import logging
 from pathlib import Path
+from typing import Any
 
 import torch
-from transformers import AutoTokenizer
+from transformers import AutoTokenizer, BertForSequenceClassification
 
 from hf_firo._files import staged
 from hf_firo.denoisers import Denoiser
@@ -29,8 +30,16 @@ class TaskModels:
         labels = [row.label for row in task.training + task.evaluation]
         self._classes = sorted(set().union(*labels)) if self._kind is Tagger else [*map(str, range(max(labels) + 1))]
 
+    def _pretrained(self, name: str | Path, **options: Any) -> Any:
+        model = self._kind.auto_class.from_pretrained(name, **options).to(self._device)
+        if isinstance(model, BertForSequenceClassification):
+            # The head reads only the first token, so the last layer need not finish the others.
+            last: Any = model.bert.encoder.layer[-1]
+            last.attention.output.register_forward_pre_hook(lambda _, states: tuple(one[:, :1] for one in states))
+        return model
+
     def _load(self, folder: Path, cached: bool = False) -> Backbone:
-        model = self._kind.auto_class.from_pretrained(folder).to(self._device)
+        model = self._pretrained(folder)
         return self._kind(model, AutoTokenizer.from_pretrained(folder), folder / "answers.sqlite" if cached else None)
 
     def _values(self, names: tuple[str, ...]) -> list[object]:
@@ -45,13 +54,13 @@ class TaskModels:
             _logger.info("Fine-tuning %s on %d rows", name, len(inputs))
             torch.manual_seed(self._settings.seed)
             numbers = {label: number for number, label in enumerate(self._classes)}
-            model = self._kind.auto_class.from_pretrained(
+            model = self._pretrained(
                 name, id2label=dict(enumerate(self._classes)), label2id=numbers, ignore_mismatched_sizes=True
             )
             tokenizer = AutoTokenizer.from_pretrained(
                 name, **({"add_prefix_space": True} if self._kind is Tagger else {})
             )
-            backbone, checkpoint = self._kind(model.to(self._device), tokenizer), folder.with_suffix(".safetensors")
+            backbone, checkpoint = self._kind(model, tokenizer), folder.with_suffix(".safetensors")
             fine_tune(backbone, inputs, labels, self._settings, checkpoint)
             with staged(folder) as draft:
                 backbone.save(draft)

@@ -1,0 +1,118 @@
+import json
+from itertools import combinations, product
+
+import pytest
+import torch
+from transformers import AutoModelForSequenceClassification, AutoTokenizer, pipeline
+
+from hf_firo import TextDenoisingPipeline, certify, guard
+from hf_firo.cli import main
+from hf_firo.noise.edited_texts import Edit, edited, find_words
+from hf_firo.noise.edits import EDITS, all_edits
+
+
+@pytest.fixture(scope="module")
+def attacked(denoise):
+    return TextDenoisingPipeline(denoise.model, denoise.tokenizer, noise_rate=0.3)
+
+
+def as_input(texts):
+    return dict(zip(("text", "text_pair"), [texts] if isinstance(texts, str) else texts, strict=False))
+
+
+def every_edit(texts, words, alphabet):
+    options = [
+        [
+            Edit(word, text)
+            for text in {*(t for kind in EDITS for t in all_edits(word.text, kind, alphabet)), word.text[1:]}
+        ]
+        for word in find_words(texts)
+    ]
+    return [edited(texts, edits) for some in combinations(options, words) for edits in product(*some)]
+
+
+@pytest.mark.parametrize("texts", [("a fine day",), ("so bad", "it is")])
+def test_verdicts_equal_brute_force_wherever_the_boundary_lies(tiny_backbone, attacked, texts):
+    torch.manual_seed(0)
+    model = AutoModelForSequenceClassification.from_pretrained(tiny_backbone, num_labels=3)
+    classifier = pipeline("text-classification", model=model, tokenizer=AutoTokenizer.from_pretrained(tiny_backbone))
+    guarded, levels = guard(classifier, attacked), [every_edit(texts, words, "eo") for words in range(3)]
+
+    def lead(answer):
+        scores = {one["label"]: one["score"] for one in answer}
+        return max(scores["LABEL_1"], scores["LABEL_2"]) - scores["LABEL_0"]
+
+    options = {"top_k": None, "function_to_apply": "none", "batch_size": 256}
+    clean, one, two = (max(map(lead, guarded(list(map(as_input, level)), **options))) for level in levels)
+    assert clean < one < two
+    shifted = 0
+    # Class 0 is lifted until it just survives no edit, one edit, and two.
+    for lift, safe_words in (((clean + one) / 2, 0), ((one + two) / 2, 1), (two - 1e-4, 1), (two + 1e-4, 2)):
+        model.classifier.bias.data[0] += lift - shifted
+        shifted = lift
+        for words in (1, 2):
+            certificate = certify(guarded, *texts, max_words=words, alphabet="eo")
+            assert certificate.verdict == ("certified" if words <= safe_words else "refuted")
+            assert (certificate.label, certificate.certified_words) == ("LABEL_0", min(words, safe_words))
+            assert certificate.classifier_calls < certificate.brute_force_calls == sum(map(len, levels[: words + 1]))
+            if certificate.verdict == "refuted":
+                counter = as_input(certificate.counter_example)
+                assert tuple(counter.values()) in levels[safe_words + 1]
+                assert guarded([counter])[0]["label"] == certificate.counter_label != "LABEL_0"
+
+
+def test_a_real_classifier_is_certified_in_a_tenth_of_the_calls(sentiment, attacked):
+    certificate = certify(sentiment, "a wonderful , beautiful performance", denoiser=attacked)
+    assert (certificate.verdict, certificate.label, certificate.counter_example) == ("certified", "POSITIVE", None)
+    assert certificate.classifier_calls < certificate.brute_force_calls / 10
+
+
+def test_a_typo_that_makes_another_word_refutes(sentiment, attacked):
+    guarded = guard(sentiment, attacked)
+    certificate = certify(guarded, "it is not good")
+    assert (certificate.verdict, certificate.label, certificate.certified_words) == ("refuted", "NEGATIVE", 0)
+    assert guarded(certificate.counter_example)[0]["label"] == certificate.counter_label == "POSITIVE"
+
+
+def test_the_budget_is_kept(sentiment, attacked):
+    text = "a wonderful , beautiful performance"
+    needed = certify(sentiment, text, denoiser=attacked, alphabet="e").classifier_calls
+    for budget, verdict in ((1, "unknown"), (needed - 1, "unknown"), (needed, "certified")):
+        certificate = certify(sentiment, text, denoiser=attacked, alphabet="e", budget=budget)
+        assert (certificate.verdict, certificate.classifier_calls) == (verdict, budget)
+
+
+@pytest.mark.parametrize(("text", "words"), [("", 2), ("12 !", 1), ("so bad", 0)])
+def test_without_a_word_to_edit_one_call_certifies(sentiment, attacked, text, words):
+    certificate = certify(sentiment, text, max_words=words, denoiser=attacked)
+    assert (certificate.verdict, certificate.classifier_calls) == ("certified", 1)
+
+
+def test_what_cannot_be_certified_is_refused(sentiment, denoise, attacked):
+    rescored = TextDenoisingPipeline(denoise.model, denoise.tokenizer, rescorer="distilbert/distilbert-base-uncased")
+    for arguments, options, message in (
+        ((guard(sentiment, rescored), "fine"), {}, "without a rescorer"),
+        ((guard(sentiment, lambda texts: texts), "fine"), {}, "Expected a text-denoising pipeline"),
+        ((guard(sentiment, attacked), "fine"), {"noise_rate": 0.1}, "got both"),
+        ((attacked, "fine"), {}, "Expected a text classifier"),
+        ((sentiment, ["fine", "bad"]), {"denoiser": attacked}, "Expected one text"),
+        ((sentiment, "fine " * 600), {"denoiser": attacked}, "512 tokens"),
+        ((sentiment, "f" * 101), {"denoiser": attacked}, "100 in a word"),
+        ((sentiment, "fine"), {"max_words": -1}, "max_words"),
+    ):
+        with pytest.raises((TypeError, ValueError), match=message):
+            certify(*arguments, **options)
+
+
+def test_the_command_gives_the_certified_accuracy_of_a_file(sentiment, tmp_path, capsys):
+    data = tmp_path / "reviews.csv"
+    data.write_text("text,label\nit is not good,negative\nwonderful beautiful,positive\nwonderful beautiful,negative\n")
+    assert main(["certify", "--classifier", sentiment.model.name_or_path, "--data", str(data)]) == 0
+    output, messages = capsys.readouterr()
+    assert [json.loads(line)["verdict"] for line in output.splitlines()] == ["refuted", "certified", "certified"]
+    assert "2 certified, 1 refuted, 0 unknown. Accuracy 66.7%, certified accuracy 33.3%." in messages
+
+
+def test_the_command_refuses_a_model_without_a_head(tiny_backbone, capsys):
+    assert main(["certify", "--classifier", str(tiny_backbone), "a fine film"]) == 1
+    assert "Expected a fine-tuned classifier" in capsys.readouterr().err
