@@ -17,7 +17,7 @@ _RESPELLING, _OF_CAPITALISED, _KNOWN_MISSPELLING, _APOSTROPHE, _SPACING = range(
 # By those kinds of change, for a word that the vocabulary has and for one that it lacks.
 _HUMAN_SHIFTS = np.array([[-2.5, -3.5, -1.0, 1.0, 0.5], [0.5, -1.5, 1.5, 1.5, 0.0]], dtype=np.float32)
 _HUMAN_THRESHOLD = 0.5
-# For an unknown word, not capitalised, that is one edit from a known one. Kept, it is an attacker's free choice.
+# For an unknown word that is one edit from a known one. Kept, it is an attacker's free choice.
 _ATTACK_SHIFT = 2.0
 # For a user's word that the corpus has too seldom to speak for it.
 _OWN_WORD_BONUS, _RARE_LOG_COUNT = 4.0, 5.0
@@ -49,7 +49,7 @@ def calibrate(analysis: Analysis, noise_rate: float) -> None:
     """Shift the bias of each candidate that is a change."""
     is_unknown, kinds = _change_kinds(analysis)
     shifts = _HUMAN_SHIFTS[is_unknown, kinds] * _humanness(noise_rate)
-    is_one_edit = (analysis.candidates.details[:, DISTANCE] == 1) & (kinds != _SPACING) & (kinds != _OF_CAPITALISED)
+    is_one_edit = (analysis.candidates.details[:, DISTANCE] == 1) & (kinds != _SPACING)
     shifts += (is_one_edit & is_unknown) * np.float32(_ATTACK_SHIFT * (1 - _humanness(noise_rate)))
     if analysis.lexicon.own_spellings:
         words, lexicon = analysis.candidates.words[:, 0], analysis.lexicon

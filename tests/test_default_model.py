@@ -84,6 +84,15 @@ def test_a_word_of_one_letter_is_repaired_under_attack_only(repair):
     assert repair("the x axis and vitamin d", noise_rate=0.3) == "the x axis and vitamin d"
 
 
+def test_an_edit_that_spoils_the_case_of_a_name_is_repaired_under_attack(repair):
+    attacked, clean = (
+        "From bGermany and aCnada to LISxBON, on two GPUs",
+        "From Germany and Canada to LISBON, on two GPUs",
+    )
+    assert repair(attacked, noise_rate=0.3) == clean
+    assert repair(attacked) == attacked
+
+
 def test_detached_contractions_stay_under_attack(repair):
     text = "the people 're here , and the dogs 'll follow"
     assert repair(text, noise_rate=0.3) == text

@@ -16,10 +16,11 @@ from hf_firo.features.describe import describe, describe_tokens
 from hf_firo.features.doubts import Channel, Sources, find_doubts, guess
 from hf_firo.features.lexicon import Lexicon
 from hf_firo.features.unknown_words import TRIGRAMS_PER_WORD, UNKNOWN_FEATURES, describe_unknown, fingerprint
+from hf_firo.text.casing import has_displaced_capital, is_slip_in_capitals
 from hf_firo.text.characters import code_points, fold
 from hf_firo.text.disguises import STRETCH, digit_readings, unmask
 from hf_firo.text.protection import protected_characters
-from hf_firo.text.words import FIXED, MIXED, NUMBER, ODD, PLAIN, UNKNOWN, Tokens, scan
+from hf_firo.text.words import FIXED, MIXED, NUMBER, ODD, PLAIN, TITLE, UNKNOWN, UPPER, Tokens, scan
 
 # People get few words wrong. Between these rates the noise is taken to be more and more an attacker's.
 _HUMAN_RATE, _ATTACK_RATE, MAX_ATTACK_SHARE = 0.1, 0.3, 0.85
@@ -74,7 +75,13 @@ def tokenize(
     if ignored is not None:
         protected |= ignored
     tokens = scan(points, protected, characters, lexicon.table)
-    if protect and not attacked:
+    if attacked:
+        for token in np.flatnonzero((tokens.cases == MIXED) & (tokens.ids == UNKNOWN)).tolist():
+            word = text[tokens.starts[token] : tokens.ends[token]]
+            tokens.cases[token] = (
+                UPPER if is_slip_in_capitals(word) else TITLE if has_displaced_capital(word) else MIXED
+            )
+    elif protect:
         # Mixed case marks an identifier or a brand, unless an attacker is about who inserts capitals.
         tokens.kinds[(tokens.cases == MIXED) & (tokens.kinds == PLAIN)] = FIXED
     return text, points, tokens

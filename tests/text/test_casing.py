@@ -15,6 +15,8 @@ from hf_firo.text.casing import styled_like
         ("Dosen’t", "doesn't", "Doesn’t"),
         ("Élve", "élève", "Élève"),
         ("terXrible", "terrible", "terrible"),
+        ("gLondon", "london", "London"),
+        ("TyRONTO", "toronto", "TORONTO"),
         ("Iphoen", "iPhone", "iPhone"),
     ],
 )
