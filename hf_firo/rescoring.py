@@ -31,7 +31,7 @@ _MODEL_LOCK = threading.Lock()
 # The denoiser's logit already holds a word's frequency, so some of it is taken out of the language model's answer.
 _LANGUAGE_WEIGHT, _PRIOR_WEIGHT, _PIECE_BONUS = 0.4, 0.2, 1.0
 _UNKNOWN_LANGUAGE_WEIGHT, _MAX_LEAD = 0.1, 25.0
-_KEEP_KNOWN, _KEEP_UNKNOWN = 0.75, 1.5
+_KEEP_KNOWN, _KEEP_UNKNOWN = 0.9, 1.8
 
 
 class _Question(NamedTuple):

@@ -93,6 +93,12 @@ def test_an_edit_that_spoils_the_case_of_a_name_is_repaired_under_attack(repair)
     assert repair(attacked) == attacked
 
 
+def test_an_inserted_capital_is_repaired_wherever_it_stands(repair):
+    clean = "this wonderful story reaches every audience"
+    attacked = [clean[:place] + "Q" + clean[place:] for place in range(1, len(clean)) if clean[place - 1] != " "]
+    assert {repair(text, noise_rate=0.3) for text in attacked} == {clean}
+
+
 def test_detached_contractions_stay_under_attack(repair):
     text = "the people 're here , and the dogs 'll follow"
     assert repair(text, noise_rate=0.3) == text

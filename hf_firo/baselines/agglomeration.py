@@ -22,7 +22,7 @@ def agglomerate(frequencies: np.ndarray, reach: np.ndarray, gamma: float) -> lis
         row[cluster] = 0
         return row
 
-    gains = np.array([gains_with(cluster) for cluster in heads])
+    gains = np.array([gains_with(cluster) for cluster in range(len(heads))])
     best = gains.max(1)
     while best.max() > 0:
         first = int(best.argmax())

@@ -6,7 +6,7 @@ weighs those up, which leaves the expected loss as it was.
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -27,8 +27,6 @@ from hf_firo.text.words import UNKNOWN
 from hf_firo.training.batches import labels_of
 
 _FREQUENT, _LEAST_CHANCE, _CLASS_CHANCE = 5e-5, 0.12, 0.15
-_PER_DOUBT = ("spans", "word_features", "letter_trigrams")
-_PER_CANDIDATE = ("candidate_ids", "candidate_places", "candidate_features", "candidate_bias")
 
 
 class FiroBatch(NamedTuple):
@@ -65,15 +63,11 @@ class Batch:
         analysis = analyse(self.lexicon, self.lines.written, noise_channel(0.3), protect=False, letters=True)
         pairs = zip(LETTER_RUN.finditer(analysis.text), LETTER_RUN.findall("\n".join(self.lines.meant)), strict=True)
         labels = labels_of(analysis, [Slip(*run.span(), right) for run, right in pairs if run[0] != right])
-        inputs = analysis.inputs
-        right_ids = inputs["candidate_ids"][analysis.candidates.starts[:-1] + np.maximum(labels, 0), 0]
+        right_ids = analysis.candidates.words[analysis.candidates.starts[:-1] + np.maximum(labels, 0), 0]
         # The paper's model cannot keep an unknown word, so there is nothing to learn where it should.
         weights = self.weights(right_ids) * (labels != IGNORED) * (right_ids != UNKNOWN)
         scored = weights > 0
-        candidates = scored[inputs["candidate_places"][:, 0]]
-        inputs["candidate_places"][:, 0] = (np.cumsum(scored) - 1)[inputs["candidate_places"][:, 0]]
-        inputs |= {name: inputs[name][scored] for name in _PER_DOUBT}
-        inputs |= {name: inputs[name][candidates] for name in _PER_CANDIDATE}
+        inputs = analysis.only(scored).inputs
         inputs["letter_ids"] = inputs["letter_ids"][:, : max(inputs["letter_ids"].any(0).sum(), 2)]
         tensors = {name: torch.from_numpy(array) for name, array in inputs.items()}
         return FiroBatch(tensors, torch.from_numpy(labels[scored]), torch.from_numpy(weights[scored]))
@@ -91,7 +85,8 @@ def scrnn_loss(model: ScRNN, classes: Mapping[str, int], batch: Batch) -> Tensor
     scored = np.flatnonzero(weights * [token.isalpha() for token in meant])
     labels = np.array([classes.get(meant[place], len(classes)) for place in scored], dtype=np.int64)
     shares = batch.class_shares(labels, len(classes) + 1)
-    output, taken = model.network["output"], np.flatnonzero(shares)
+    output: Any = model.network["output"]
+    taken = np.flatnonzero(shares)
     arrays = (taken.searchsorted(labels), np.log(shares[taken]), weights[scored])
     targets, log_shares, weighing = (torch.from_numpy(array).to(states.device) for array in arrays)
     logits = functional.linear(states[scored], output.weight[taken], output.bias[taken] + log_shares)

@@ -42,7 +42,7 @@ class RobEn(Baseline):
         groups = defaultdict(list)
         for word in words:
             groups[word[0], word[1:][-1:]].append(word)
-        encodings = {}
+        encodings: dict[str, str] = {}
         for group in tqdm(groups.values(), "RobEn's clusters", disable=None):
             heads = agglomerate(np.array([frequencies[word] for word in group], float), _reach(group, alphabet), gamma)
             encodings |= {word: group[head] for word, head in zip(group, heads, strict=True)}

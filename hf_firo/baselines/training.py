@@ -106,8 +106,8 @@ def train_baselines(
     models = {}
     for name, context in PAPER_MODELS.items():
         torch.manual_seed(seed)
-        sizes = {"vocab_size": len(vocabulary), "embedding_size": budget.firo_width}
-        models[name] = model = FiroForTextDenoising(FiroConfig(**recipe.model | sizes | {"context": context}))
+        own: dict[str, Any] = {"vocab_size": len(vocabulary), "embedding_size": budget.firo_width, "context": context}
+        models[name] = model = FiroForTextDenoising(FiroConfig(**recipe.model | own))
         model.to(device)  # type: ignore[arg-type]
         learners[name] = Learner(model, partial(firo_loss, model), budget.firo_learning_rate, work / name)
     _converge(list(learners.values()), text, lexicon, budget)

@@ -22,10 +22,9 @@ MAX_TEXT_LENGTH = 10_000
 _BATCH_SIZE = 32
 
 
-def pipeline_logits(classifier: TextClassificationPipeline, examples: list[Texts]) -> np.ndarray:
-    config = classifier.model.config
+def pipeline_logits(classifier: Any, examples: list[Texts]) -> np.ndarray:
     inputs = [dict(zip(("text", "text_pair"), texts, strict=False)) for texts in examples]
-    order = {label: number for number, label in config.id2label.items()}
+    order = {label: number for number, label in classifier.model.config.id2label.items()}
 
     def run(some: list[Any], batch_size: int) -> np.ndarray:
         answers: Any = classifier(some, top_k=None, function_to_apply="none", batch_size=batch_size)
@@ -49,7 +48,7 @@ def checked_guard(classifier: Any, denoiser: Any, options: dict[str, Any]) -> tu
         raise TypeError(
             f"Expected a text classifier, got {classifier!r:.60}. Write pipeline('text-classification', model=...)."
         )
-    names = list(classifier.model.config.id2label.values())
+    names = list((classifier.model.config.id2label or {}).values())
     if len(set(names)) != len(names) or len(names) < 2:
         raise ValueError(
             f"Expected a classifier with two or more classes, each with its own name, got {names}. "

@@ -7,8 +7,10 @@ it. What comes out is exact: every listed text is reached by the edits given wit
 
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import accumulate, islice, product
+from operator import itemgetter
+from typing import NamedTuple
 
 from hf_firo.certification.locality import Locality, Reading
 from hf_firo.corrections import Correction, apply_corrections
@@ -19,7 +21,15 @@ from hf_firo.pipeline import TextDenoisingPipeline
 # For some words of a text, by number: what each becomes.
 Edits = dict[int, str]
 Group = tuple[str, ...]
-_TEXTS_AT_ONCE = 2000
+_CHARACTERS_AT_ONCE = 200_000
+
+
+class Slot(NamedTuple):
+    """A group of several edits, in the window that decides their repairs."""
+
+    group: Group
+    left: str
+    right: str
 
 
 def _variants(word: Word, alphabet: str) -> list[str]:
@@ -32,7 +42,7 @@ class Listing:
 
     def __init__(self, denoise: TextDenoisingPipeline, text: str, alphabet: str) -> None:
         self._denoise, self._pieces = denoise, re.split(r"(\s+)", text)
-        self.denoised_texts = 0
+        self.denoised_texts, self._batch_size = 0, _CHARACTERS_AT_ONCE // (len(text) + 50) + 1
         self._words = {place: words[0] for place, piece in enumerate(self._pieces) if (words := find_words([piece]))}
         self._alphabet, self.places = alphabet, list(self._words)
         self._locality = Locality(denoise, text, [self._pieces[place] for place in self.places])
@@ -84,44 +94,47 @@ class Listing:
             self._groups[key] = list(map(tuple, groups.values()))
         return self._groups[key]
 
-    def _corrections(self, texts: list[str]) -> list[list[Correction]]:
-        self.denoised_texts += len(texts)
-        return [result["corrections"] for result in self._denoise(texts)]
-
-    def _repairs(self, left: str, right: str, groups: Sequence[Group]) -> dict[str, dict[str, str]]:
-        """For each group of several edits, by its first: what they become in this window, and an edit for each."""
-        members = [(group[0], piece) for group in groups if len(group) > 1 for piece in group]
-        texts, repairs = [left + piece + right for _, piece in members], defaultdict(dict)  # type: ignore[var-annotated]
-        for (first, piece), text, fixes in zip(members, texts, self._corrections(texts), strict=True):
-            start, end = len(left), len(left) + len(piece)
-            own = [fix for fix in fixes if start <= fix["start"] < end]
-            repairs[first].setdefault(apply_corrections(text, own, start, end), piece)
+    def _repairs(self, slots: Iterable[Slot]) -> dict[Slot, dict[str, str]]:
+        """For each group in its window: what its edits become, and an edit that becomes each."""
+        repairs: dict[Slot, dict[str, str]] = {slot: {} for slot in slots}
+        # With the windows of one edit side by side, a batch looks for its candidates only once.
+        jobs = sorted(
+            ((piece, slot, found) for slot, found in repairs.items() for piece in slot.group), key=itemgetter(0)
+        )
+        self.denoised_texts += len(jobs)
+        for start in range(0, len(jobs), self._batch_size):
+            batch = jobs[start : start + self._batch_size]
+            outputs = self._locality.repair([(slot.left, piece, slot.right) for piece, slot, _ in batch])
+            for (piece, _, found), output in zip(batch, outputs, strict=True):
+                found.setdefault(output, piece)
         return repairs
+
+    def _slots(self, edits: Edits, groups: Sequence[Group]) -> dict[int, Slot]:
+        pieces = self._edited(edits)
+        return {
+            place: Slot(group, *self._locality.window(pieces, place))
+            for place, group in zip(edits, groups, strict=True)
+            if len(group) > 1
+        }
 
     def outputs(self, chosen: Sequence[int]) -> Iterator[tuple[str, Edits]]:
         """What the denoiser makes of the text with one edit at each of the ascending places `chosen`; with repeats."""
-        groups = {place: self._grouped(place, chosen) for place in chosen}
-        combinations = product(*groups.values())
-        repairs: dict[tuple[int, str, str], dict[str, dict[str, str]]] = {}
-        while batch := list(islice(combinations, _TEXTS_AT_ONCE)):
-            firsts = [dict(zip(chosen, (group[0] for group in combination), strict=True)) for combination in batch]
-            texts = list(map(self.text, firsts))
-            for combination, edits, text, fixes in zip(batch, firsts, texts, self._corrections(texts), strict=True):
-                pieces, slots = self._edited(edits), {}
-                for place, group in zip(chosen, combination, strict=True):
-                    if len(group) > 1:
-                        key = (place, *self._locality.window(pieces, place))
-                        if key not in repairs:
-                            repairs[key] = self._repairs(*key[1:], groups[place])
-                        slots[place] = repairs[key][group[0]]
-                yield from _filled(text, pieces, fixes, edits, slots)
+        combinations = product(*(self._grouped(place, chosen) for place in chosen))
+        while batch := list(islice(combinations, self._batch_size)):
+            firsts = [dict(zip(chosen, (group[0] for group in groups), strict=True)) for groups in batch]
+            slots = list(map(self._slots, firsts, batch))
+            repairs = self._repairs(slot for own in slots for slot in own.values())
+            self.denoised_texts += len(batch)
+            for edits, own, result in zip(firsts, slots, self._denoise(list(map(self.text, firsts))), strict=True):
+                choices = {place: repairs[slot] for place, slot in own.items()}
+                yield from _filled(self._edited(edits), result["corrections"], edits, choices)
 
 
 def _filled(
-    text: str, pieces: list[str], fixes: list[Correction], edits: Edits, slots: dict[int, dict[str, str]]
+    pieces: list[str], fixes: list[Correction], edits: Edits, slots: dict[int, dict[str, str]]
 ) -> Iterator[tuple[str, Edits]]:
     """The corrected text with each choice of a repair for each of `slots`."""
-    starts = [0, *accumulate(map(len, pieces))]
+    text, starts = "".join(pieces), [0, *accumulate(map(len, pieces))]
     bounds = [0, *(starts[place + side] for place in slots for side in (0, 1)), len(text)]
     between = [
         apply_corrections(text, [fix for fix in fixes if start <= fix["start"] < end], start, end)

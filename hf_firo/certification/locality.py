@@ -9,6 +9,9 @@ from collections.abc import Hashable, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
+import numpy as np
+
+from hf_firo.corrections import apply_corrections
 from hf_firo.features.describe import REACH
 from hf_firo.pipeline import TextDenoisingPipeline
 from hf_firo.text.characters import APOSTROPHES, fold
@@ -65,6 +68,20 @@ class Locality:
         known, own = self._words
         pairs = [(left, right) for left in lefts for right in rights if left + right in known or left + right in own]
         return {left for left, _ in pairs}, {right for _, right in pairs}
+
+    def repair(self, windows: Sequence[tuple[str, str, str]]) -> list[str]:
+        """What becomes of the middle piece of each window. It must join with nothing."""
+        denoise, options = self._denoise, self._options
+        analysis = denoise.preprocess(list(map("".join, windows)), ignored=None, options=options)
+        lengths = np.array([(len(left), len(piece), len(right) + 1) for left, piece, right in windows])
+        bounds = np.cumsum(lengths).reshape(-1, 3)[:, :2]
+        is_inside = bounds.ravel().searchsorted(analysis.tokens.starts[analysis.spans[:, 0]], side="right") % 2 == 1
+        fixes = denoise.postprocess(denoise._forward(analysis.only(is_inside), options=options), options=options)
+        own = np.searchsorted([fix["start"] for fix in fixes], bounds).tolist()
+        return [
+            apply_corrections(analysis.text, fixes[first:last], start, end)
+            for (first, last), (start, end) in zip(own, bounds.tolist(), strict=True)
+        ]
 
     def window(self, pieces: Sequence[str], place: int) -> tuple[str, str]:
         """All the text, before and after `pieces[place]`, that can sway its repair if it joins with nothing."""

@@ -41,7 +41,8 @@ class Defences:
     def _fingerprint(self) -> str:
         """Changes with our model's weights and vocabulary, and with the code's way of using them."""
         words = list(self.ours.tokenizer.get_vocab())
-        probes = [f"{words[-1]} {edit}" for word in words[:3000:30] for edit in all_edits(word, "substitute", "aeinst")]
+        forms = [form for word in words[:3000:40] for form in (word, word.title(), word.upper())]
+        probes = [f"{words[-1]} {edit}" for form in forms for edit in all_edits(form, "substitute", "aenT")]
         repairs = [[result["denoised_text"] for result in self.denoiser(name)(probes)] for name in OURS]  # type: ignore[misc]
         return digest(weights_digest(self.ours.model), words, self.ours.tokenizer.user_words, repairs)
 

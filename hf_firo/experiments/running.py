@@ -1,7 +1,7 @@
 """Run the experiments that are asked for, and skip what their result files already hold."""
 
 import logging
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
@@ -10,12 +10,13 @@ from pathlib import Path
 import torch
 from filelock import FileLock
 
+from hf_firo.denoisers import Denoiser
 from hf_firo.evaluation.labelled_files import Example
 from hf_firo.evaluation.typo_sets import read_sets
 from hf_firo.experiments.attacked import BLACK_BOX, CLEAN, PROCESSED, RAW, SYSTEMS, WHITE_BOX, Attacked
 from hf_firo.experiments.backbones import Backbone, Classifier, weights_digest
 from hf_firo.experiments.defences import ABLATIONS, OURS, Defences
-from hf_firo.experiments.results import Results
+from hf_firo.experiments.results import Results, Row
 from hf_firo.experiments.settings import GLUE_TASKS, NER_TASK, OWN, Settings, digest
 from hf_firo.experiments.task_models import TaskModels
 from hf_firo.experiments.tasks import load_task, sample, split_file
@@ -73,28 +74,25 @@ class Benchmark:
             if name in settings.certified_tasks and OURS[0] in self.chosen_defences:
                 attacked.add_certified()
 
+    def _measure_each(self, results: Results, names: Sequence[str], measure: Callable[[Denoiser | None], Row]) -> None:
+        def row(name: str) -> Row:
+            return measure(self._defences.denoiser(name))
+
+        for name in self._chosen(names):
+            results.ensure(name, self._defences.basis(name), partial(row, name))
+
     def _typos(self) -> None:
         assert self.data
         sets = read_sets(self.data)
         with self._results("typos", sets) as results:
-            for name in self._chosen(_CORRECTORS):
-                results.ensure(
-                    name,
-                    self._defences.basis(name),
-                    lambda name=name: typo_correction(self._defences.denoiser(name), sets),
-                )  # type: ignore[misc]
+            self._measure_each(results, _CORRECTORS, partial(typo_correction, sets=sets))
 
     def _stability(self) -> None:
         count, seed = self.settings.stability_texts, self.settings.seed
         tasks = (load_task(name, self.data).evaluation for name in GLUE_TASKS)
         texts = [text for rows in tasks for text in sample([text for row in rows for text in row.texts], count, seed)]
         with self._results("stability", texts) as results:
-            for name in self._chosen(["none", *_CORRECTORS, "roben"]):
-                results.ensure(
-                    name,
-                    self._defences.basis(name),
-                    lambda name=name: stability(self._defences.denoiser(name), texts, seed),
-                )  # type: ignore[misc]
+            self._measure_each(results, ["none", *_CORRECTORS, "roben"], partial(stability, texts=texts, seed=seed))
 
     def _baselines(self) -> None:
         with self._results("baselines", None) as results:

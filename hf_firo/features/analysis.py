@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -16,11 +16,11 @@ from hf_firo.features.describe import describe, describe_tokens
 from hf_firo.features.doubts import Channel, Sources, find_doubts, guess
 from hf_firo.features.lexicon import Lexicon
 from hf_firo.features.unknown_words import TRIGRAMS_PER_WORD, UNKNOWN_FEATURES, describe_unknown, fingerprint
-from hf_firo.text.casing import has_displaced_capital, is_slip_in_capitals
+from hf_firo.text.casing import case_before_edit
 from hf_firo.text.characters import code_points, fold
 from hf_firo.text.disguises import STRETCH, digit_readings, unmask
 from hf_firo.text.protection import protected_characters
-from hf_firo.text.words import FIXED, MIXED, NUMBER, ODD, PLAIN, TITLE, UNKNOWN, UPPER, Tokens, scan
+from hf_firo.text.words import FIXED, MIXED, NUMBER, ODD, PLAIN, UNKNOWN, Tokens, scan
 
 # People get few words wrong. Between these rates the noise is taken to be more and more an attacker's.
 _HUMAN_RATE, _ATTACK_RATE, MAX_ATTACK_SHARE = 0.1, 0.3, 0.85
@@ -60,6 +60,18 @@ class Analysis:
         columns = (self.guesses, self.guesses != self.tokens.ids, self.tokens.cases, self.foreignness)
         return np.stack(columns, axis=1)
 
+    def only(self, doubts: np.ndarray) -> "Analysis":
+        """The same texts, with the doubts of this mask alone."""
+        starts, words, details = self.candidates
+        rows = np.repeat(doubts, np.diff(starts))
+        inputs = self.inputs | {
+            name: self.inputs[name][doubts] for name in ("spans", "word_features", "letter_trigrams")
+        }
+        inputs |= {name: array[rows] for name, array in self.inputs.items() if name.startswith("candidate_")}
+        inputs["candidate_places"][:, 0] = (np.cumsum(doubts) - 1)[inputs["candidate_places"][:, 0]]
+        candidates = Clusters(np.append(0, np.cumsum(np.diff(starts)[doubts])), words[rows], details[rows])
+        return replace(self, spans=inputs["spans"], candidates=candidates, inputs=inputs)
+
 
 def tokenize(
     lexicon: Lexicon,
@@ -77,10 +89,7 @@ def tokenize(
     tokens = scan(points, protected, characters, lexicon.table)
     if attacked:
         for token in np.flatnonzero((tokens.cases == MIXED) & (tokens.ids == UNKNOWN)).tolist():
-            word = text[tokens.starts[token] : tokens.ends[token]]
-            tokens.cases[token] = (
-                UPPER if is_slip_in_capitals(word) else TITLE if has_displaced_capital(word) else MIXED
-            )
+            tokens.cases[token] = case_before_edit(text[tokens.starts[token] : tokens.ends[token]])
     elif protect:
         # Mixed case marks an identifier or a brand, unless an attacker is about who inserts capitals.
         tokens.kinds[(tokens.cases == MIXED) & (tokens.kinds == PLAIN)] = FIXED

@@ -1,16 +1,19 @@
 """Give a replacement the look of the word that it replaces."""
 
 from hf_firo.text.characters import APOSTROPHES
+from hf_firo.text.words import LOWER, MIXED, TITLE, UPPER
 
 
-def is_slip_in_capitals(word: str) -> bool:
-    """Whether it is in capitals but for one letter, which is not the s of a plural such as GPUs."""
-    return len(word) > 3 and sum(map(str.islower, word)) == 1 and not word.endswith("s")
-
-
-def has_displaced_capital(word: str) -> bool:
-    """Whether its one capital comes second, as after an edit at the start of a name."""
-    return word[:1].islower() and word[1:2].isupper() and word[2:].islower()
+def case_before_edit(word: str) -> int:
+    """The case that a word of mixed case had, if one edit mixed it."""
+    capitals, small = sum(map(str.isupper, word)), sum(map(str.islower, word))
+    if capitals == 1:
+        # An edit at the start of a name leaves its capital second.
+        return TITLE if word[1].isupper() else LOWER
+    if small == 1 and capitals > 2:
+        # GPUs is a plural.
+        return MIXED if word.endswith("s") else UPPER
+    return TITLE if capitals == 2 and word[0].isupper() else MIXED
 
 
 def styled_like(original: str, replacement: str) -> str:
@@ -25,6 +28,7 @@ def styled_like(original: str, replacement: str) -> str:
     capitals, small = sum(map(str.isupper, original)), sum(map(str.islower, original))
     if capitals > 1 and capitals > 2 * small:
         return replacement.upper()
-    if (original[0].isupper() or has_displaced_capital(original)) and replacement.islower():
+    is_displaced = capitals == 1 and original[1:2] == replacement[:1].upper()
+    if (original[0].isupper() or is_displaced) and replacement.islower():
         return replacement[0].upper() + replacement[1:]
     return replacement

@@ -31,7 +31,7 @@ def every_edit(texts, words, alphabet):
     return [edited(texts, edits) for some in combinations(options, words) for edits in product(*some)]
 
 
-@pytest.mark.parametrize("texts", [("a fine day",), ("so bad", "it is")])
+@pytest.mark.parametrize("texts", [("we had one fine day",), ("so bad", "it is")])
 def test_verdicts_equal_brute_force_wherever_the_boundary_lies(tiny_backbone, attacked, texts):
     torch.manual_seed(0)
     model = AutoModelForSequenceClassification.from_pretrained(tiny_backbone, num_labels=3)

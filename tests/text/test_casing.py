@@ -16,6 +16,7 @@ from hf_firo.text.casing import styled_like
         ("Élve", "élève", "Élève"),
         ("terXrible", "terrible", "terrible"),
         ("gLondon", "london", "London"),
+        ("gXood", "good", "good"),
         ("TyRONTO", "toronto", "TORONTO"),
         ("Iphoen", "iPhone", "iPhone"),
     ],
