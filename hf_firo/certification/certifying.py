@@ -22,7 +22,19 @@ MAX_TEXT_LENGTH = 10_000
 _BATCH_SIZE = 32
 
 
-def pipeline_logits(classifier: Any, examples: list[Texts]) -> np.ndarray:
+def _check_fits(classifier: Any, texts: Texts) -> None:
+    tokens = len(classifier.tokenizer(*texts, verbose=False)["input_ids"])
+    limit = token_limit(classifier.model, classifier.tokenizer)
+    if tokens > limit and not classifier._preprocess_params.get("truncation"):
+        raise ValueError(
+            f"Expected the text and its edits to fit the classifier's {limit} tokens, got {tokens} in "
+            f"{texts[0]!r:.60}. Shorten it, or certify a pipeline that was made with truncation=True."
+        )
+
+
+def _logits(classifier: Any, examples: list[Texts]) -> np.ndarray:
+    for texts in examples:
+        _check_fits(classifier, texts)
     inputs = [dict(zip(("text", "text_pair"), texts, strict=False)) for texts in examples]
     order = {label: number for number, label in classifier.model.config.id2label.items()}
 
@@ -39,7 +51,7 @@ def pipeline_logits(classifier: Any, examples: list[Texts]) -> np.ndarray:
     return logits
 
 
-def checked_guard(classifier: Any, denoiser: Any, options: dict[str, Any]) -> tuple[Any, TextDenoisingPipeline]:
+def _checked_guard(classifier: Any, denoiser: Any, options: dict[str, Any]) -> tuple[Any, TextDenoisingPipeline]:
     if isinstance(classifier, GuardedPipeline):
         if denoiser is not None or options:
             raise TypeError("Expected a guard or a denoiser's options, got both. Give the options to the guard.")
@@ -77,15 +89,7 @@ def checked_example(classifier: Any, texts: tuple[Any, ...]) -> Texts:
                 f"Expected at most {MAX_TEXT_LENGTH} characters, and {MAX_TOKEN_LENGTH} in a word, got more in "
                 f"{text!r:.60}. Shorten it."
             )
-    tokens, limit = (
-        len(classifier.tokenizer(*texts, verbose=False)["input_ids"]),
-        token_limit(classifier.model, classifier.tokenizer),
-    )
-    if tokens > limit and not classifier._preprocess_params.get("truncation"):
-        raise ValueError(
-            f"Expected at most the classifier's {limit} tokens, got {tokens} in {texts[0]!r:.60}. Shorten it, or "
-            "certify a pipeline that was made with truncation=True."
-        )
+    _check_fits(classifier, texts)
     return texts
 
 
@@ -114,7 +118,7 @@ def certify(
         options: As for `guard`.
     """
     max_words, budget = whole_number("max_words", max_words, 0), whole_number("budget", budget, 1)
-    classifier, denoise = checked_guard(classifier, denoiser, options)
+    classifier, denoise = _checked_guard(classifier, denoiser, options)
     texts = checked_example(classifier, (text,) if text_pair is None else (text, text_pair))
-    prover = Prover(partial(pipeline_logits, classifier), denoise, texts, checked_alphabet(alphabet), budget)
+    prover = Prover(partial(_logits, classifier), denoise, texts, checked_alphabet(alphabet), budget)
     return prover.certify(max_words, classifier.model.config.id2label, progress)

@@ -150,10 +150,8 @@ class Prover:
             if flip := self._first_flip(self._promising_cases(words)):
                 return flip
             places = sorted(places, key=lambda place: self._ranked_edits(place)[0], reverse=True)
-        total = math.comb(len(places), words)
-        with tqdm(
-            combinations(places, words), f"D = {words}", total, leave=False, delay=2, disable=not progress
-        ) as bar:
+        choices, total = combinations(places, words), math.comb(len(places), words)
+        with tqdm(choices, f"D = {words}", total, leave=False, delay=2, disable=not progress) as bar:
             for chosen in bar:
                 bar.set_postfix(calls=len(self._harms), refresh=False)
                 if flip := self._first_flip(self._cases(chosen)):

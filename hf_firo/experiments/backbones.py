@@ -1,30 +1,25 @@
-"""The attacked models: a classifier and a tagger, with their answers cached by what they read."""
+"""An attacked model, with its answers cached by what it reads."""
 
 import hashlib
 import logging
 import sqlite3
 from abc import ABC, abstractmethod
-from bisect import bisect_right
 from collections.abc import Sequence
-from itertools import accumulate, islice
 from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
 import torch
-from transformers import AutoModelForSequenceClassification, AutoModelForTokenClassification
+from transformers import AutoModelForSequenceClassification
 
 from hf_firo.classifiers import can_batch, token_limit
-from hf_firo.corrections import Correction
 from hf_firo.denoisers import Denoiser, run_denoiser
-from hf_firo.evaluation.entities import tagged_entities
 from hf_firo.experiments.settings import digest
-from hf_firo.modeling_firo import IGNORED
 
 Texts = tuple[str, ...]
 # Of one answer: how many of its parts are right, how many it has, and how many the truth has.
 Counts = tuple[int, int, int]
-_BATCH_CHARACTERS = {"cpu": 4000}
+_CPU_BATCH_CHARACTERS, _GPU_BATCH_CHARACTERS = 4000, 100_000
 _logger = logging.getLogger(__name__)
 
 
@@ -100,10 +95,10 @@ class Backbone(ABC):
         keys = {texts: digest(texts) for texts in dict.fromkeys(inputs)}
         found = {texts: self._stored(key) for texts, key in keys.items()}
         new = sorted((texts for texts, value in found.items() if value is None), key=lambda texts: sum(map(len, texts)))
-        room = _BATCH_CHARACTERS.get(self.model.device.type, 100_000)
-        can_pad = can_batch(self.model, self.tokenizer)
+        room = _CPU_BATCH_CHARACTERS if self.model.device.type == "cpu" else _GPU_BATCH_CHARACTERS
         while new:
-            batch = [new.pop() for _ in range(min(can_pad * room // (sum(map(len, new[-1])) + 10) + 1, len(new)))]
+            size = room // (sum(map(len, new[-1])) + 10) + 1 if can_batch(self.model, self.tokenizer) else 1
+            batch = [new.pop() for _ in range(min(size, len(new)))]
             with torch.inference_mode():
                 values = [logits.tobytes() for logits in self._logits(batch)]
             found.update(zip(batch, values, strict=True))
@@ -143,72 +138,6 @@ class Classifier(Backbone):
         scores = logits[0].tolist()
         right = scores.pop(label)
         return max(scores) - right
-
-
-def _corrected_words(text: str, corrections: Sequence[Correction]) -> Texts:
-    """What became of each word between single spaces. One that was joined to the word before is empty."""
-    words = text.split(" ")
-    starts = [0, *accumulate(len(word) + 1 for word in words)]
-    for fix in reversed(corrections):
-        first, last = (bisect_right(starts, place) - 1 for place in (fix["start"], fix["end"] - 1))
-        whole = (
-            words[first][: fix["start"] - starts[first]] + fix["replacement"] + words[last][fix["end"] - starts[last] :]
-        )
-        words[first : last + 1] = [whole] + [""] * (last - first)
-    return tuple(words)
-
-
-class Tagger(Backbone):
-    """Tags each word of the text as written, by the first piece of what the denoiser made of it."""
-
-    auto_class = AutoModelForTokenClassification
-
-    @staticmethod
-    def inputs(examples: Sequence[Texts], denoiser: Denoiser | None) -> list[Texts]:
-        texts = [text for (text,) in examples]
-        fixes = [result["corrections"] for result in run_denoiser(denoiser, texts)] if denoiser else [[]] * len(texts)
-        return list(map(_corrected_words, texts, fixes))
-
-    def _encode(self, inputs: Sequence[Texts]) -> Any:
-        """The model's inputs, and for each text the first piece of each word that has any."""
-        batch = self._tokenize(list(map(list, inputs)), is_split_into_words=True)
-        pieces = (reversed(list(enumerate(batch.word_ids(row)))) for row in range(len(inputs)))
-        return batch, [{word: piece for piece, word in row if word is not None} for row in pieces]
-
-    def _logits(self, inputs: Sequence[Texts]) -> Sequence[np.ndarray]:
-        batch, firsts = self._encode(inputs)
-        config, answers = self.model.config, []
-        inside = [config.label2id.get(f"I{config.id2label[tag][1:]}", tag) for tag in range(config.num_labels)]
-        for words, pieces, logits in zip(inputs, firsts, self.model(**batch).logits.float().cpu().numpy(), strict=True):
-            answer = logits[[pieces.get(word, 0) for word in range(len(words))]]
-            for word in islice(range(len(words)), 1, None):
-                if word not in pieces:
-                    # It goes on with the entity of the word that it was joined to.
-                    answer[word] = answer[word - 1].max() * (
-                        np.arange(len(inside)) == inside[answer[word - 1].argmax()]
-                    )
-            answers.append(answer)
-        return answers
-
-    def loss(self, inputs: Sequence[Texts], labels: Sequence[Texts]) -> torch.Tensor:
-        batch, firsts = self._encode(inputs)
-        targets = torch.full(batch["input_ids"].shape, IGNORED)
-        for row, pieces, tags in zip(targets, firsts, labels, strict=True):
-            row[list(pieces.values())] = torch.tensor(
-                [self.model.config.label2id[tags[word]] for word in pieces]
-            ).long()
-        return self.model(**batch, labels=targets.to(self.model.device)).loss
-
-    def counts(self, logits: np.ndarray, label: Texts) -> Counts:
-        found = tagged_entities(" ".join(map(self.model.config.id2label.get, logits.argmax(1).tolist())))
-        true = tagged_entities(" ".join(label))
-        return len(found & true), len(found), len(true)
-
-    def harm(self, logits: np.ndarray, label: Texts) -> float:
-        """The entities that are missed or made up. Doubt about the right tags, always under 1, breaks ties."""
-        chances = np.exp(logits - logits.max(1, keepdims=True))
-        trust = chances[range(len(label)), [self.model.config.label2id[tag] for tag in label]] / chances.sum(1)
-        return mistakes(self.counts(logits, label)) + float((1 - trust).sum()) / (len(label) + 1)
 
 
 def mistakes(counts: Counts) -> int:

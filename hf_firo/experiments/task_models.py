@@ -10,9 +10,10 @@ from transformers import AutoTokenizer, BertForSequenceClassification
 from hf_firo._files import staged
 from hf_firo.denoisers import Denoiser
 from hf_firo.experiments.adversarial_training import train_adversarially
-from hf_firo.experiments.backbones import Backbone, Classifier, Tagger
+from hf_firo.experiments.backbones import Backbone, Classifier
 from hf_firo.experiments.fine_tuning import fine_tune
 from hf_firo.experiments.settings import NER_TASK, Settings, digest
+from hf_firo.experiments.tagger import Tagger
 from hf_firo.experiments.tasks import Task, sample
 
 _FINE_TUNING = ("backbone", "epochs", "learning_rate", "batch_size", "dropout", "seed")

@@ -8,11 +8,12 @@ from transformers import AutoTokenizer
 
 from hf_firo.evaluation.labelled_files import Example
 from hf_firo.experiments import fine_tuning
-from hf_firo.experiments.backbones import Classifier, Tagger
+from hf_firo.experiments.backbones import Classifier
 from hf_firo.experiments.intervals import interval, resampled_sums
 from hf_firo.experiments.outcomes import outcomes
 from hf_firo.experiments.search import search
 from hf_firo.experiments.settings import PRESETS
+from hf_firo.experiments.tagger import Tagger
 from hf_firo.experiments.tasks import load_task
 
 PAIR = Example(("the whole story, it is told well", "nobody really minds"), 1)
