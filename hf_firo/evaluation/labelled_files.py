@@ -49,7 +49,7 @@ def json_rows(path: Path, encoding: str = "utf-8-sig") -> Rows:
 
 
 def _records(text: str, separator: str, path: Path) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=True)
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True)
     try:
         yield from ((reader.line_num, cells) for cells in reader if "".join(cells).strip())
     except csv.Error as error:
@@ -66,7 +66,9 @@ def _csv_rows(path: Path, encoding: str, choices: Sequence[Sequence[str]]) -> Ro
     filled = [number for number, line in enumerate(lines) if line.strip(_SEPARATORS + " \r\n")]
     for start in filled[:_HEADER_WITHIN_ROWS]:
         for separator in _SEPARATORS:
-            header = list(map(_key, next(csv.reader([lines[start][:10_000]], delimiter=separator))))
+            header = list(
+                map(_key, next(csv.reader([lines[start][:10_000]], delimiter=separator, skipinitialspace=True)))
+            )
             if not (columns := next((choice for choice in choices if set(choice) <= set(header)), None)):
                 continue
             if twice := [name for name in columns if header.count(name) > 1]:

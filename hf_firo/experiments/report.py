@@ -84,7 +84,7 @@ def _sections(results: Mapping[str, Rows], folder: Path) -> Iterator[str]:
     yield _section(
         "## Typo correction",
         *(
-            _section(title, figure_table({name: row[part] for name, row in typos.items() if part in row}, ".1f"))
+            _section(title, figure_table({name: row[part] for name, row in typos.items() if part in row}, ".2f"))
             for part, title in (("mean", "### The mean of the sets"), ("typos/git", "### Typo fixes in git histories"))
         ),
     )

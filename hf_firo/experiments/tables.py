@@ -45,7 +45,9 @@ def lead_table(panel: Panel, defence: str) -> str:
     titles, own = list(panel.curves), TITLES[defence]
     others = titles[titles.index(own) + 1 :] if own in titles else []
     return _by_words(
-        f"Lead of {own} over", {title: panel.curves[own] - panel.curves[title] for title in others}, "+.1f"
+        f"Lead of {own[0].lower()}{own[1:]} over",
+        {title: panel.curves[own] - panel.curves[title] for title in others},
+        "+.1f",
     )
 
 

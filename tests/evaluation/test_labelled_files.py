@@ -25,6 +25,7 @@ def read(tmp_path, name, content, classes=CLASSES, **options):
             'My "reviews", 2026;;\n;;\n Label ;id;TEXT\nPositive;7;"Fine, ""really""; so\nfine"\n\n;;\n0.0;8;naïve;',
         ),
         ("a.tsv", CSV.replace(",l", "\tl").replace(",1", "\t1").replace(",0", "\t0")),
+        ("a.csv", 'label, "text"\n1, "Fine, ""really""; so\nfine"\n0, naïve'),
         ("a.csv.gz", gzip.compress(CSV.encode())),
         ("a.jsonl", JSON_LINES),
         ("a.JSONL", "\ufeff\r\n" + JSON_LINES.replace("}\n", "}\r\n\r\n").replace('"text"', '"Text"')),
