@@ -56,12 +56,12 @@ def run(arguments: argparse.Namespace) -> None:
     options = {name: getattr(arguments, name) for name in ("noise_rate", "threshold", "protect")}
     guarded = guard(classifier, model=arguments.denoiser, vocabulary=vocabulary, device="cpu", **options)
 
+    limits = {name: getattr(arguments, name) for name in ("max_words", "budget", "alphabet")}
     tally: Counter[str] = Counter()
     for texts, label in tqdm(examples, "texts", disable=len(examples) == 1):
         record: dict[str, object] = dict(zip(("text", "text_pair"), texts, strict=False))
         if label is not None:
             record["true_label"] = classifier.model.config.id2label[label]
-        limits = {name: getattr(arguments, name) for name in ("max_words", "budget", "alphabet")}
         certificate = certify(guarded, *texts, **limits)
         tqdm.write(json.dumps(record | asdict(certificate)))
         sys.stdout.flush()

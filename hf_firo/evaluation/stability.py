@@ -16,12 +16,12 @@ import numpy as np
 
 from hf_firo.denoisers import Denoiser, checked_denoiser, run_denoiser
 from hf_firo.evaluation.modules import check_lengths, text_list
-from hf_firo.noise.edits import checked_alphabet, edit_of_each_kind, is_editable
+from hf_firo.noise.edits import LETTER_RUN, checked_alphabet, edit_of_each_kind, is_editable
 from hf_firo.options import whole_number
 
 Tokens = tuple[str, ...]
 Figure = TypeVar("Figure", float, np.ndarray)
-_LETTERS = re.compile(r"([^\W\d_]+)")
+_LETTERS = re.compile(f"({LETTER_RUN.pattern})")
 
 
 def _groups(predictions: Iterable[Iterable[str]], references: Iterable[str]) -> Iterator[tuple[Tokens, list[Tokens]]]:

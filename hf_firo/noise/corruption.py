@@ -63,7 +63,7 @@ class Corrupter:
         runs_on = _RUN_TOGETHER * (1 + (lengths <= 2))
         phrase_weights = [sum(self._phrases[pair].values()) if pair in self._phrases else 0 for pair in pairs]
         weights = (
-            attack * _ATTACK_WEIGHT * np.select([lengths > 2, lengths == 2], [1.0, 0.5], 0.5),
+            attack * _ATTACK_WEIGHT * np.where(lengths > 2, 1.0, 0.5),
             (1 - attack) * care * slip_weights(lengths, log_priors),
             (1 - attack) * self._extra_weights[tokens.ids],
             (1 - attack) * (runs_on + phrase_weights),
