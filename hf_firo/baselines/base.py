@@ -14,13 +14,14 @@ from safetensors.torch import load_file, save_file
 from hf_firo._files import read_json, staged, write_json
 from hf_firo.corrections import Correction, Denoised, apply_corrections
 from hf_firo.inputs import batched, checked_texts, is_stream
+from hf_firo.noise.edits import LETTER_RUN
 from hf_firo.text.casing import styled_like
 from hf_firo.text.characters import fold
 
 FORMAT_VERSION = 1
 _SETTINGS_FILE, _WEIGHTS_FILE = "baseline.json", "baseline.safetensors"
 # A run of letters, a number, or any other visible character. Only the first kind is ever replaced.
-TOKEN = re.compile(r"[^\W\d_]+|\d+|\S")
+TOKEN = re.compile(rf"{LETTER_RUN.pattern}|\d+|\S")
 
 
 class Baseline(ABC):

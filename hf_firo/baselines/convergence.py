@@ -22,11 +22,15 @@ class Learner:
         self._network, self._loss, self._final_rate = network, loss, learning_rate * _CUT ** (_CUTS - 0.5)
         self._checkpoint, self._losses_file = folder / "checkpoint.safetensors", folder / "losses.json"
         self._optimizer = torch.optim.Adam(network.parameters(), learning_rate, fused=True)
-        self.rounds = load_checkpoint(self._checkpoint, network, self._optimizer)
+        rounds = load_checkpoint(self._checkpoint, network, self._optimizer)
         self._schedule = ReduceLROnPlateau(self._optimizer, factor=_CUT, patience=1, threshold=_LEAST_GAIN)
-        self.losses: list[float] = read_json(self._losses_file)[: self.rounds] if self.rounds else []
+        self.losses: list[float] = read_json(self._losses_file)[:rounds] if rounds else []
         for earlier in self.losses:
             self._schedule.step(earlier)
+
+    @property
+    def rounds(self) -> int:
+        return len(self.losses)
 
     @property
     def converged(self) -> bool:
@@ -42,6 +46,5 @@ class Learner:
         with torch.no_grad():
             self.losses.append(round(sum(self._loss(batch).item() for batch in held_out) / len(held_out), 5))
         self._schedule.step(self.losses[-1])
-        self.rounds += 1
         write_json(self._losses_file, self.losses)
         save_checkpoint(self._checkpoint, self.rounds, self._network, self._optimizer)

@@ -88,17 +88,10 @@ def figure_table(rows: Rows, form: str) -> str:
 
 def training_table(report: Row) -> str:
     header = ["", "Million words seen", "Converged", "Held-out loss at half of them", "At the end"]
-    rows = (
-        [
-            TITLES.get(name, "scRNN"),
-            f"{model['words_seen'] / 1e6:.1f}",
-            "yes" if model["converged"] else "no",
-            *(
-                f"{losses[place]:.3f}"
-                for losses in [model["held_out_losses"]]
-                for place in ((len(losses) - 1) // 2, -1)
-            ),
-        ]
-        for name, model in report["models"].items()
-    )
+    rows = []
+    for name, model in report["models"].items():
+        losses = model["held_out_losses"]
+        seen, converged = f"{model['words_seen'] / 1e6:.1f}", "yes" if model["converged"] else "no"
+        halfway = losses[(len(losses) - 1) // 2]
+        rows.append([TITLES.get(name, "scRNN"), seen, converged, f"{halfway:.3f}", f"{losses[-1]:.3f}"])
     return _table(header, rows)
