@@ -11,6 +11,7 @@ from hf_firo._files import staged
 from hf_firo.denoisers import Denoiser
 from hf_firo.experiments.adversarial_training import train_adversarially
 from hf_firo.experiments.backbones import Backbone, Classifier
+from hf_firo.experiments.bert_shortcuts import skip_unread_tokens
 from hf_firo.experiments.fine_tuning import fine_tune
 from hf_firo.experiments.settings import NER_TASK, Settings, digest
 from hf_firo.experiments.tagger import Tagger
@@ -34,9 +35,7 @@ class TaskModels:
     def _pretrained(self, name: str | Path, **options: Any) -> Any:
         model = self._kind.auto_class.from_pretrained(name, **options).to(self._device)
         if isinstance(model, BertForSequenceClassification):
-            # The head reads only the first token, so the last layer need not finish the others.
-            last: Any = model.bert.encoder.layer[-1]
-            last.attention.output.register_forward_pre_hook(lambda _, states: tuple(one[:, :1] for one in states))
+            skip_unread_tokens(model)
         return model
 
     def _load(self, folder: Path, cached: bool = False) -> Backbone:
