@@ -1,10 +1,11 @@
 """The file in which the trainer leaves its figures beside a model."""
 
-import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
+
+from hf_firo._files import read_json, write_json
 
 _FILE = "training.json"
 
@@ -12,8 +13,8 @@ _FILE = "training.json"
 def read_report(folder: str | os.PathLike[str]) -> dict[str, Any]:
     """Empty if the folder has none."""
     path = Path(folder, _FILE)
-    return json.loads(path.read_bytes()) if path.is_file() else {}
+    return read_json(path) if path.is_file() else {}
 
 
 def write_report(folder: str | os.PathLike[str], report: Mapping[str, Any]) -> None:
-    Path(folder, _FILE).write_text(json.dumps(report, indent=2) + "\n", encoding="utf-8")
+    write_json(Path(folder, _FILE), report)

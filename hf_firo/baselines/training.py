@@ -11,7 +11,7 @@ from typing import Any
 import torch
 from tqdm.auto import tqdm
 
-from hf_firo._files import read_json, staged, write_json
+from hf_firo._files import staged
 from hf_firo.baselines.base import TOKEN
 from hf_firo.baselines.budget import Budget
 from hf_firo.baselines.convergence import Learner
@@ -30,6 +30,7 @@ from hf_firo.training.recipe import Recipe, load_recipe
 from hf_firo.training.sources import read_lists
 from hf_firo.training.tables import build_lexicon
 from hf_firo.training.word_selection import choose_vocabulary
+from hf_firo.training_report import read_report, write_report
 
 # The folder of each of the paper's models, and its context.
 PAPER_MODELS = {
@@ -38,7 +39,6 @@ PAPER_MODELS = {
     "local_attention": "local_attention",
     "global_attention": "global_attention",
 }
-REPORT_FILE = "training.json"
 _SCRNN_WORDS, _SCRNN_CHARACTERS = 10_000, 50
 _HELD_OUT_BATCHES = 12
 
@@ -86,10 +86,9 @@ def train_baselines(
 
     `groups` holds sources of correct lines. Each group gets an equal share of every batch.
     """
-    report_file, work = folder / REPORT_FILE, folder / "partial"
-    if report_file.exists():
-        return read_json(report_file)
-    text = NoisyText(groups, seed)
+    if finished := read_report(folder):
+        return finished
+    text, work = NoisyText(groups, seed), folder / "partial"
     # The recipe's corpus is not read, and the paper's model has no use for n-grams.
     recipe = load_recipe("paper", corpus=["-"], word_frequencies=[*budget.word_frequencies], ngram_megabytes=0.01)
     lexicon = _lexicon(text, recipe, work / "lexicon")
@@ -126,6 +125,6 @@ def train_baselines(
         }
         for name, learner in learners.items()
     }
-    write_json(report_file, report)
+    write_report(folder, report)
     shutil.rmtree(work)
     return report

@@ -39,6 +39,7 @@ class Locality:
 
     def __init__(self, denoise: TextDenoisingPipeline, text: str, edited: Sequence[str]) -> None:
         self._denoise, self._options, config = denoise, denoise._options({}), denoise.model.config
+        self._lexicon = denoise.preprocess([""], ignored=None, options=self._options).lexicon
         has_code = self._options.protect and "`" in text
         code_may_move = has_code and ("`" in "".join(edited) or len(text) + len(edited) >= MAX_INLINE_LENGTH)
         has_markup = self._options.protect and _FAR_REACHING.search(text)
@@ -60,12 +61,11 @@ class Locality:
             spans = zip(tokens.starts[alone].tolist(), tokens.ends[alone].tolist(), strict=True)
             own = [fold(analysis.text[start:end]) for start, end in spans if end > start][:-1] or [""]
             readings.append(Reading((seen[alone].tobytes(), seen[after_word].tobytes()), own[0], own[-1]))
-        self._words = analysis.lexicon.vocabulary.ids.keys(), analysis.lexicon.own_ids.keys()
         return readings
 
     def joining(self, lefts: set[str], rights: set[str]) -> tuple[set[str], set[str]]:
         """The tokens of each side that make a word with one of the other."""
-        known, own = self._words
+        known, own = self._lexicon.vocabulary.ids, self._lexicon.own_ids
         pairs = [(left, right) for left in lefts for right in rights if left + right in known or left + right in own]
         return {left for left, _ in pairs}, {right for _, right in pairs}
 

@@ -13,7 +13,7 @@ from tqdm.auto import tqdm
 
 from hf_firo.certification.certifying import DEFAULT_BUDGET, certify, checked_example
 from hf_firo.cli.arguments import add_column_arguments, checked_device, load_classifier, read_examples
-from hf_firo.cli.files import read_pieces
+from hf_firo.cli.files import read_words
 from hf_firo.evaluation.labelled_files import Example
 from hf_firo.guarding import guard
 from hf_firo.options import whole_number
@@ -52,7 +52,7 @@ def run(arguments: argparse.Namespace) -> None:
     )
     for example in examples:
         checked_example(classifier, example.texts)
-    vocabulary = ["".join(read_pieces(name, arguments.encoding)) for name in arguments.vocabulary]
+    vocabulary = read_words(arguments.vocabulary, arguments.encoding)
     options = {name: getattr(arguments, name) for name in ("noise_rate", "threshold", "protect")}
     guarded = guard(classifier, model=arguments.denoiser, vocabulary=vocabulary, device="cpu", **options)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import transformers
 
 from hf_firo.cli.arguments import checked_device
-from hf_firo.cli.files import STANDARD_INPUT, encoding_name, read_pieces
+from hf_firo.cli.files import STANDARD_INPUT, encoding_name, read_pieces, read_words
 from hf_firo.options import Options
 from hf_firo.pipeline import TASK
 from hf_firo.registration import DEFAULT_MODEL
@@ -51,9 +51,7 @@ def run(arguments: argparse.Namespace) -> None:
             for _ in read_pieces(name, arguments.encoding):
                 pass
     options = {name: getattr(arguments, name) for name in Options._fields}
-    options["vocabulary"] = [
-        word for name in arguments.vocabulary for word in "".join(read_pieces(name, arguments.encoding)).split()
-    ]
+    options["vocabulary"] = read_words(arguments.vocabulary, arguments.encoding)
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     if arguments.model.startswith((".", "/", "~")) and not Path(arguments.model).is_dir():

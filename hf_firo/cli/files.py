@@ -3,7 +3,7 @@
 import argparse
 import codecs
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
@@ -35,3 +35,7 @@ def read_pieces(name: str, encoding: str) -> Iterator[str]:
                 f"{'Standard input' if name == STANDARD_INPUT else name} is not {encoding.removesuffix('-sig')} text "
                 f"({getattr(error, 'reason', error)}). Name its encoding with --encoding, such as cp1252 or utf-16."
             ) from error
+
+
+def read_words(names: Iterable[str], encoding: str) -> list[str]:
+    return [word for name in names for word in "".join(read_pieces(name, encoding)).split()]

@@ -2,7 +2,7 @@
 
 import logging
 from dataclasses import fields
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +10,9 @@ import torch
 from filelock import FileLock
 from transformers import pipeline
 
-from hf_firo._files import read_json
 from hf_firo.baselines import RobEn, ScRNN
 from hf_firo.baselines.budget import Budget
-from hf_firo.baselines.training import PAPER_MODELS, REPORT_FILE, train_baselines
+from hf_firo.baselines.training import PAPER_MODELS, train_baselines
 from hf_firo.denoisers import Denoiser
 from hf_firo.experiments.backbones import weights_digest
 from hf_firo.experiments.settings import Settings, digest
@@ -21,6 +20,7 @@ from hf_firo.experiments.tasks import baseline_corpus
 from hf_firo.noise.edits import all_edits
 from hf_firo.pipeline import TASK
 from hf_firo.tokenization_firo import DEFAULT_NOISE_RATE
+from hf_firo.training_report import read_report
 
 OURS = ("firo", "firo_human")
 ABLATIONS = ("no_context", "local_attention", "global_attention")
@@ -32,6 +32,7 @@ class Defences:
 
     def __init__(self, model: str, settings: Settings, data: Path | None, cache: Path, device: torch.device) -> None:
         self._model, self._settings, self._data, self._cache, self._device = model, settings, data, cache, device
+        self.denoiser = lru_cache(maxsize=2)(self._load)
 
     @cached_property
     def ours(self) -> Any:
@@ -64,9 +65,9 @@ class Defences:
         return folder
 
     def training_report(self) -> dict[str, Any]:
-        return read_json(self._baselines / REPORT_FILE)
+        return read_report(self._baselines)
 
-    def denoiser(self, name: str) -> Denoiser | None:
+    def _load(self, name: str) -> Denoiser | None:
         if name in OURS:
             return self.ours if name == "firo" else partial(self.ours, noise_rate=DEFAULT_NOISE_RATE)
         if name in PAPER_MODELS:

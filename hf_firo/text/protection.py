@@ -10,13 +10,14 @@ from hf_firo.text.characters import SPACE
 
 # Every pattern but the blocks is bounded in length, so protection is local and takes linear time.
 _MAX_RUN = MAX_INLINE_LENGTH = 500
+_BOUNDED = f"{{0,{MAX_INLINE_LENGTH}}}"
 _INLINE = re.compile(
-    r"""
+    rf"""
     [`<](?=(
-        (?<=`)(?<![\w`]`) (?: [^\s`][^\n\r`]{0,500}+(?<!\s)`          # `code`
-                            | `{1,2}+[^\n\r`][^\n\r]{0,500}?`{2,3} ) # ``code with ` in it``
-      | (?<=<) (?: (?:code|kbd|samp|tt)>[^\n\r<]{0,500}+
-                 | [/!?]?[A-Za-z-][^<>\n\r]{0,500}+> )
+        (?<=`)(?<![\w`]`) (?: [^\s`][^\n\r`]{_BOUNDED}+(?<!\s)`          # `code`
+                            | `{{1,2}}+[^\n\r`][^\n\r]{_BOUNDED}?`{{2,3}} ) # ``code with ` in it``
+      | (?<=<) (?: (?:code|kbd|samp|tt)>[^\n\r<]{_BOUNDED}+
+                 | [/!?]?[A-Za-z-][^<>\n\r]{_BOUNDED}+> )
     ))
     """,
     re.VERBOSE,
