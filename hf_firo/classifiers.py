@@ -2,6 +2,9 @@
 
 from typing import Any
 
+# What a classifier reads: one text, or the two of a pair.
+Texts = tuple[str, ...]
+
 
 def token_limit(model: Any, tokenizer: Any) -> int:
     # A model with relative positions has no such setting, or has -1 for it.

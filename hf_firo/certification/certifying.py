@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from transformers import TextClassificationPipeline
 
-from hf_firo.certification.verdicts import Certificate, Prover, Texts
-from hf_firo.classifiers import can_batch, token_limit
+from hf_firo.certification.verdicts import Certificate, Prover
+from hf_firo.classifiers import Texts, can_batch, token_limit
 from hf_firo.guarding import GuardedPipeline, guard
 from hf_firo.noise.edited_texts import find_words
 from hf_firo.noise.edits import checked_alphabet

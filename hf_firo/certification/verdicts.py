@@ -10,9 +10,9 @@ import numpy as np
 from tqdm.auto import tqdm
 
 from hf_firo.certification.listing import Edits, Listing
+from hf_firo.classifiers import Texts
 from hf_firo.pipeline import TextDenoisingPipeline
 
-Texts = tuple[str, ...]
 # From texts or pairs to [texts, classes].
 Logits = Callable[[list[Texts]], np.ndarray]
 # Which text of a pair, and where in it.

@@ -9,17 +9,21 @@ import numpy as np
 from tqdm.auto import tqdm
 
 from hf_firo.certification.verdicts import Prover
+from hf_firo.classifiers import Texts
 from hf_firo.evaluation.labelled_files import Example
-from hf_firo.experiments.backbones import Backbone, Classifier, Texts
+from hf_firo.experiments.backbones import Backbone, Classifier
 from hf_firo.experiments.defences import ABLATIONS, OURS, Defences
 from hf_firo.experiments.outcomes import f1, outcomes
-from hf_firo.experiments.results import Results, Row, packed
+from hf_firo.experiments.results import Results, Row, packed, survival, unpacked
 from hf_firo.experiments.search import search
 from hf_firo.experiments.settings import Settings
 
 # What a backbone was fine-tuned on: raw text, or the text as its defence leaves it.
 RAW, PROCESSED = "raw", "processed"
 BLACK_BOX, WHITE_BOX, CLEAN, CERTIFIED = "black_box", "white_box", "clean", "certified"
+# A white-box attack with only the edits that RobEn's clusters cover.
+INNER = "white_box_inner"
+UNDER_INNER = ("firo", "paper", "roben")
 # Each defence with the backbone that it is put in front of. RobEn cannot work with a raw one.
 SYSTEMS = (
     *((defence, RAW) for defence in ("none", "firo", "paper", "scrnn_u", "scrnn_p", "adversarial")),
@@ -31,6 +35,12 @@ _logger = logging.getLogger(__name__)
 
 def row_name(defence: str, text: str, attack: str) -> str:
     return f"{defence}/{text}/{attack}"
+
+
+def attacks_on(defence: str, is_ner: bool) -> tuple[str, ...]:
+    if is_ner:
+        return () if defence in ABLATIONS else (BLACK_BOX,)
+    return (BLACK_BOX, WHITE_BOX, INNER) if defence in UNDER_INNER else (BLACK_BOX, WHITE_BOX)
 
 
 class Attacked:
@@ -47,21 +57,22 @@ class Attacked:
         self._backbone, self._examples, self._defences = backbone, examples, defences
         self._settings, self._results = settings, results
 
-    def _search(self, defence: str, text: str, until_wrong: bool) -> list[list[Texts]]:
+    def _search(self, defence: str, text: str, attack: str) -> list[list[Texts]]:
         backbone, denoiser, settings = self._backbone(defence, text), self._defences.denoiser(defence), self._settings
         depths = [settings.max_words] * len(self._examples)
-        return search(backbone, denoiser, self._examples, depths, settings.beam_width, settings.seed, until_wrong)
+        options = {"until_wrong": attack != BLACK_BOX, "inner": attack == INNER}
+        return search(backbone, denoiser, self._examples, depths, settings.beam_width, settings.seed, **options)
 
     @cached_property
     def _black_box_texts(self) -> list[list[Texts]]:
         """One search, on the bare raw-text backbone, serves every defence."""
-        return self._search("none", RAW, until_wrong=False)
+        return self._search("none", RAW, BLACK_BOX)
 
     def _measure(self, defence: str, text: str, attack: str, examples: Sequence[Example]) -> Row:
         if attack == CLEAN:
             levels = [[example.texts] for example in examples]
         else:
-            levels = self._black_box_texts if attack == BLACK_BOX else self._search(defence, text, until_wrong=True)
+            levels = self._black_box_texts if attack == BLACK_BOX else self._search(defence, text, attack)
         backbone, most = self._backbone(defence, text), 0 if attack == CLEAN else self._settings.max_words
         table = outcomes(backbone, self._defences.denoiser(defence), examples, levels, most)
         scores = f1(table.sum(0)).round(2).tolist()
@@ -88,10 +99,11 @@ class Attacked:
             unknown += certificate.verdict == "unknown"
             calls += certificate.classifier_calls
             brute_force_calls += certificate.brute_force_calls
-        scores = [round(100 * float(np.mean(np.array(survived) > words)), 2) for words in range(most + 1)]
+        counts = survival(most + 1, survived)
+        scores = f1(unpacked(counts).sum(0)).round(2).tolist()
         _logger.info("Certified: %s, with %d unknown", scores, unknown)
         row = {"scores": scores, "unknown": unknown, "classifier_calls": calls, "brute_force_calls": brute_force_calls}
-        return row | {"levels": most + 1, "levels_survived": survived}
+        return row | counts
 
     def add_certified(self) -> None:
         if self._settings.certified_words:

@@ -12,11 +12,10 @@ import numpy as np
 import torch
 from transformers import AutoModelForSequenceClassification
 
-from hf_firo.classifiers import can_batch, token_limit
+from hf_firo.classifiers import Texts, can_batch, token_limit
 from hf_firo.denoisers import Denoiser, run_denoiser
 from hf_firo.experiments.settings import digest
 
-Texts = tuple[str, ...]
 # Of one answer: how many of its parts are right, how many it has, and how many the truth has.
 Counts = tuple[int, int, int]
 _CPU_BATCH_CHARACTERS, _GPU_BATCH_CHARACTERS = 4000, 100_000

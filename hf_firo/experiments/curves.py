@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hf_firo.experiments.attacked import BLACK_BOX, CERTIFIED, PROCESSED, RAW, WHITE_BOX, row_name
+from hf_firo.experiments.attacked import BLACK_BOX, CERTIFIED, INNER, PROCESSED, RAW, UNDER_INNER, WHITE_BOX, row_name
 from hf_firo.experiments.defences import ABLATIONS
 from hf_firo.experiments.intervals import resampled_sums
 from hf_firo.experiments.outcomes import f1, recall
@@ -52,6 +52,13 @@ def glue_panels(tasks: Sequence[Rows]) -> list[Panel]:
         Panel(f"{attack_title}, {text_title}", "Accuracy", _curves(tasks, _names(COMPARED, text, attack)))
         for text, text_title in _TEXT_TITLES.items()
         for attack, attack_title in ATTACK_TITLES.items()
+    ]
+
+
+def inner_panels(tasks: Sequence[Rows]) -> list[Panel]:
+    return [
+        Panel(f"Inner edits, {title}", "Accuracy", _curves(tasks, _names(UNDER_INNER, text, INNER)))
+        for text, title in _TEXT_TITLES.items()
     ]
 
 

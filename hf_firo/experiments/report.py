@@ -13,6 +13,7 @@ from hf_firo.experiments.curves import (
     defended_panel,
     entity_panels,
     glue_panels,
+    inner_panels,
 )
 from hf_firo.experiments.plots import plot
 from hf_firo.experiments.results import read_result
@@ -50,6 +51,10 @@ def _glue(tasks: Mapping[str, Rows], folder: Path) -> Iterator[str]:
             _section(f"### {title}, at the highest D", task_table(tasks, name, -1))
             for name, title in ATTACK_TITLES.items()
         ),
+    )
+    yield _section(
+        f"## White-box attack that spares first and last letters: the mean of {names}",
+        *_panels(inner_panels([*tasks.values()]), folder / "inner.png"),
     )
     panels = ablation_panels([*tasks.values()])
     yield _section(f"## Ablations: the mean of {names}", *_panels(panels, folder / "ablations.png", ["paper"]))

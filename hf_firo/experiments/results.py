@@ -53,10 +53,14 @@ class Results:
         write_text(self._path, f'{{\n {head},\n "rows": {{\n{rows}\n }}\n}}\n')
 
 
-def packed(outcomes: np.ndarray, is_classifier: bool) -> Row:
+def survival(levels: int, survived: list[int]) -> Row:
     """A classifier is right up to some D and wrong from there, so one number says all of an example."""
+    return {"levels": levels, "levels_survived": survived}
+
+
+def packed(outcomes: np.ndarray, is_classifier: bool) -> Row:
     if is_classifier:
-        return {"levels": outcomes.shape[1], "levels_survived": outcomes[..., 0].sum(1).tolist()}
+        return survival(outcomes.shape[1], outcomes[..., 0].sum(1).tolist())
     return {"right_found_true": outcomes.tolist()}
 
 

@@ -12,14 +12,14 @@ from filelock import FileLock
 
 from hf_firo.denoisers import Denoiser
 from hf_firo.evaluation.labelled_files import Example
-from hf_firo.evaluation.typo_sets import read_sets
-from hf_firo.experiments.attacked import BLACK_BOX, CLEAN, PROCESSED, RAW, SYSTEMS, WHITE_BOX, Attacked
+from hf_firo.evaluation.typo_sets import TextSet, read_sets
+from hf_firo.experiments.attacked import BLACK_BOX, CLEAN, PROCESSED, RAW, SYSTEMS, WHITE_BOX, Attacked, attacks_on
 from hf_firo.experiments.backbones import Backbone, Classifier, weights_digest
 from hf_firo.experiments.defences import ABLATIONS, OURS, Defences
 from hf_firo.experiments.results import Results, Row
 from hf_firo.experiments.settings import GLUE_TASKS, NER_TASK, OWN, Settings, digest
 from hf_firo.experiments.task_models import TaskModels
-from hf_firo.experiments.tasks import load_task, sample, split_file
+from hf_firo.experiments.tasks import evaluation_set, load_task, sample, split_file
 from hf_firo.experiments.text_repair import stability, typo_correction
 from hf_firo.experiments.titles import TITLES
 
@@ -66,8 +66,8 @@ class Benchmark:
         with self._results(name, task) as results:
             attacked = Attacked(backbone, examples, self._defences, settings, results)
             for defence, text in SYSTEMS:
-                if defence in self.chosen_defences and not (is_ner and defence in ABLATIONS):
-                    for attack in (BLACK_BOX,) if is_ner else (BLACK_BOX, WHITE_BOX):
+                if defence in self.chosen_defences:
+                    for attack in attacks_on(defence, is_ner):
                         attacked.add(defence, text, attack)
             for defence in self._chosen(["none", *OURS]):
                 attacked.add(defence, RAW, CLEAN, sample(task.evaluation, settings.clean_examples, settings.seed))
@@ -81,15 +81,13 @@ class Benchmark:
         for name in self._chosen(names):
             results.ensure(name, self._defences.basis(name), partial(row, name))
 
-    def _typos(self) -> None:
-        assert self.data
-        sets = read_sets(self.data)
+    def _typos(self, sets: Sequence[TextSet]) -> None:
         with self._results("typos", sets) as results:
             self._measure_each(results, _CORRECTORS, partial(typo_correction, sets=sets))
 
     def _stability(self) -> None:
         count, seed = self.settings.stability_texts, self.settings.seed
-        tasks = (load_task(name, self.data).evaluation for name in GLUE_TASKS)
+        tasks = (evaluation_set(name, self.data) for name in GLUE_TASKS)
         texts = [text for rows in tasks for text in sample([text for row in rows for text in row.texts], count, seed)]
         with self._results("stability", texts) as results:
             self._measure_each(results, ["none", *_CORRECTORS, "roben"], partial(stability, texts=texts, seed=seed))
@@ -103,13 +101,13 @@ class Benchmark:
         if self.data:
             for name in {*GLUE_TASKS, *experiments} & {*GLUE_TASKS, NER_TASK}:
                 split_file(name, "train", self.data)
+        others: dict[str, Callable[[], None]] = {"baselines": self._baselines, "stability": self._stability}
         if "typos" in experiments:
             if not self.data:
                 raise ValueError("Expected --data for the experiment typos, whose sets are not on the Hub.")
-            read_sets(self.data)
+            others["typos"] = partial(self._typos, read_sets(self.data))
         if self._chosen(OURS):
             self._defences.basis(OURS[0])
-        others = {"baselines": self._baselines, "typos": self._typos, "stability": self._stability}
         for name in experiments:
             others.get(name, partial(self._task, name))()
 

@@ -4,28 +4,32 @@ Each level edits one more word, so one search serves every D.
 """
 
 from collections.abc import Sequence
+from itertools import islice
 from random import Random
 from string import ascii_lowercase
 
 from tqdm.auto import tqdm
 
+from hf_firo.classifiers import Texts
 from hf_firo.denoisers import Denoiser
 from hf_firo.evaluation.labelled_files import Example
-from hf_firo.experiments.backbones import Backbone, Texts, mistakes
+from hf_firo.experiments.backbones import Backbone, mistakes
 from hf_firo.noise.edited_texts import Edit, edited, find_words
-from hf_firo.noise.edits import edit_of_each_kind, is_editable
+from hf_firo.noise.edits import edit_of_each_kind, inner_edit_of_each_kind, is_editable
 
 _EXAMPLES_AT_ONCE = 50
 
 
-def _offered_edits(texts: Texts, depth: int, seed: int) -> list[list[Edit]]:
+def _offered_edits(texts: Texts, depth: int, seed: int, inner: bool) -> list[list[Edit]]:
     """For each level, one edit of each kind to a new word. They depend on no model, so all defences meet the same."""
     random = Random(ascii((seed, texts)))
     words = [word for word in find_words(texts) if is_editable(word.text)]
-    return [
-        [Edit(word, text) for text in edit_of_each_kind(word.text, ascii_lowercase, random)]
-        for word in random.sample(words, len(words))[:depth]
-    ]
+    edits_of = inner_edit_of_each_kind if inner else edit_of_each_kind
+    offers = (
+        [Edit(word, text) for text in edits_of(word.text, ascii_lowercase, random)]
+        for word in random.sample(words, len(words))
+    )
+    return list(islice(filter(None, offers), depth))
 
 
 def search(
@@ -36,12 +40,16 @@ def search(
     beam_width: int,
     seed: int,
     until_wrong: bool = False,
+    inner: bool = False,
 ) -> list[list[Texts]]:
-    """For each example: its clean texts, then the most harmful of each level up to its depth."""
+    """For each example: its clean texts, then the most harmful of each level up to its depth.
+
+    With `inner`, no edit changes a word's first or last letter.
+    """
     levels = [[example.texts] for example in examples]
     for start in tqdm(range(0, len(examples), _EXAMPLES_AT_ONCE), "search", leave=False, disable=None):
         numbers = range(len(examples))[start : start + _EXAMPLES_AT_ONCE]
-        offers = {number: _offered_edits(examples[number].texts, depths[number], seed) for number in numbers}
+        offers = {number: _offered_edits(examples[number].texts, depths[number], seed, inner) for number in numbers}
         tried: dict[int, list[tuple[Edit, ...]]] = {number: [()] for number in numbers}
         level = 0
         while tried:

@@ -9,10 +9,11 @@ import numpy as np
 import torch
 from transformers import AutoModelForTokenClassification
 
+from hf_firo.classifiers import Texts
 from hf_firo.corrections import Correction
 from hf_firo.denoisers import Denoiser, run_denoiser
 from hf_firo.evaluation.entities import tagged_entities
-from hf_firo.experiments.backbones import Backbone, Counts, Texts, mistakes
+from hf_firo.experiments.backbones import Backbone, Counts, mistakes
 from hf_firo.modeling_firo import IGNORED
 
 

@@ -70,8 +70,12 @@ def _split(name: str, split: str, data: Path | None) -> list[Example]:
     return examples
 
 
+def evaluation_set(name: str, data: Path | None) -> list[Example]:
+    return _split(name, "test" if name == NER_TASK else "validation", data)
+
+
 def load_task(name: str, data: Path | None) -> Task:
-    return Task(name, _split(name, "train", data), _split(name, "test" if name == NER_TASK else "validation", data))
+    return Task(name, _split(name, "train", data), evaluation_set(name, data))
 
 
 def baseline_corpus(data: Path | None) -> list[list[list[str]]]:

@@ -47,6 +47,14 @@ def edit_of_each_kind(word: str, alphabet: str, random: Random) -> list[str]:
     return [random.choice(edits) for kind in EDITS if (edits := all_edits(word, kind, alphabet))]
 
 
+def inner_edit_of_each_kind(word: str, alphabet: str, random: Random) -> list[str]:
+    """The same, but between the first letter and the last of the word's longest run of letters."""
+    run = max(LETTER_RUN.finditer(word), key=lambda match: len(match[0]))
+    inner = inner_edits(run[0], alphabet)
+    kinds = ([edit for edit in all_edits(run[0], kind, alphabet) if edit in inner] for kind in EDITS)
+    return [word[: run.start()] + random.choice(edits) + word[run.end() :] for edits in kinds if edits]
+
+
 def is_editable(word: str) -> bool:
     """Attacks and the robustness measure leave out words of under three letters: one edit makes them unreadable."""
     return sum(map(str.isalpha, word)) >= 3

@@ -52,6 +52,7 @@ def test_every_defence_meets_both_attacks_at_every_d(output):
             assert curve == sorted(curve, reverse=True)
     assert scores["none/raw/black_box"] == scores["none/raw/white_box"]
     assert scores["none/raw/black_box"][0] == 100
+    assert scores["roben/processed/white_box"][2] < scores["roben/processed/white_box_inner"][2]
     assert scores["none/raw/black_box"][2] < scores["firo/raw/white_box"][2]
     assert scores["firo/raw/certified"][1] <= scores["firo/raw/white_box"][1]
 
@@ -75,7 +76,7 @@ def test_the_report_has_every_table_and_plot(output):
         "Recall",
     ):
         assert part in report
-    assert {path.name for path in output.glob("*.png")} == {"glue.png", "ablations.png", "conll2003.png"}
+    assert {path.name for path in output.glob("*.png")} == {"glue.png", "inner.png", "ablations.png", "conll2003.png"}
 
 
 def test_a_second_run_makes_only_the_missing_rows_and_trains_nothing(benchmark, output, tmp_path, monkeypatch):

@@ -6,9 +6,11 @@ import pytest
 import torch
 from transformers import AutoTokenizer
 
+from hf_firo.baselines import RobEn
 from hf_firo.evaluation.labelled_files import Example
 from hf_firo.experiments import fine_tuning
 from hf_firo.experiments.backbones import Classifier
+from hf_firo.experiments.bert_shortcuts import skip_unread_tokens
 from hf_firo.experiments.intervals import interval, resampled_sums
 from hf_firo.experiments.outcomes import outcomes
 from hf_firo.experiments.search import search
@@ -41,6 +43,26 @@ def test_each_level_edits_one_more_word_and_a_deep_search_holds_the_shallow_one(
     changed = [sum(a != b for a, b in zip(clean, " ".join(texts).split(), strict=True)) for texts in deep]
     assert changed == list(range(9))
     assert shallow == deep[:4]
+
+
+def test_the_inner_attack_makes_only_edits_that_roben_undoes(tiny_backbone):
+    example = Example(("it's a well-made story, and nobody minds", "U.S.A. won"), 1)
+    words = ["it", "s", "a", "well", "made", "story", "and", "nobody", "minds", "u", "won"]
+    roben, classifier = RobEn.fit(dict.fromkeys(words, 1)), new(Classifier, tiny_backbone)
+    [inner], [anywhere] = (search(classifier, None, [example], [20], 5, 0, inner=inner) for inner in (True, False))
+    assert len(set(inner)) == 8
+    assert set(classifier.inputs(inner, roben)) == {example.texts}
+    assert set(classifier.inputs(anywhere, roben)) != {example.texts}
+
+
+def test_skipping_unread_tokens_changes_no_answer_and_no_gradient(tiny_backbone):
+    plain, quick = (new(Classifier, tiny_backbone, num_hidden_layers=3) for _ in range(2))
+    skip_unread_tokens(quick.model)
+    inputs = [PAIR.texts, ("no", "yes"), ("the whole story", "it is")]
+    np.testing.assert_allclose(quick.logits(inputs), plain.logits(inputs), atol=1e-6)
+    for classifier in (plain, quick):
+        classifier.loss(inputs, [1, 0, 1]).backward()
+    torch.testing.assert_close(*([value.grad for value in one.model.parameters()] for one in (plain, quick)))
 
 
 def test_an_example_that_fails_once_stays_failed(sentiment):
