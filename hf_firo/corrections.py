@@ -7,7 +7,8 @@ from typing import NotRequired, TypedDict
 import numpy as np
 
 from hf_firo.clusters.ranking import NONE
-from hf_firo.features.analysis import Analysis, Unmasked
+from hf_firo.features.analysis import Analysis
+from hf_firo.features.reading import Unmasked
 from hf_firo.text.casing import styled_like
 
 

@@ -11,8 +11,9 @@ from transformers import PreTrainedTokenizer
 
 from hf_firo.calibration import calibrate
 from hf_firo.configuration_firo import FORMAT_VERSION, check_format_version
-from hf_firo.features.analysis import Analysis, analyse, noise_channel, tokenize
+from hf_firo.features.analysis import Analysis, analyse, noise_channel
 from hf_firo.features.lexicon import Lexicon
+from hf_firo.features.reading import tokenize
 from hf_firo.text.characters import fold
 from hf_firo.text.words import BOUNDARY, SPECIAL_TOKENS, UNKNOWN
 

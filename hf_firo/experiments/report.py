@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from hf_firo._files import write_text
-from hf_firo.experiments.attacked import BLACK_BOX, CERTIFIED, RAW, row_name
 from hf_firo.experiments.curves import (
     ATTACK_TITLES,
     Panel,
@@ -18,6 +17,7 @@ from hf_firo.experiments.curves import (
 from hf_firo.experiments.plots import plot
 from hf_firo.experiments.results import read_result
 from hf_firo.experiments.settings import EXPERIMENTS, GLUE_TASKS, NER_TASK, OWN
+from hf_firo.experiments.systems import BLACK_BOX, CERTIFIED, RAW, row_name
 from hf_firo.experiments.tables import clean_table, curve_table, figure_table, lead_table, task_table, training_table
 from hf_firo.experiments.titles import TASK_TITLES
 

@@ -13,11 +13,12 @@ from filelock import FileLock
 from hf_firo.denoisers import Denoiser
 from hf_firo.evaluation.labelled_files import Example
 from hf_firo.evaluation.typo_sets import TextSet, read_sets
-from hf_firo.experiments.attacked import BLACK_BOX, CLEAN, PROCESSED, RAW, SYSTEMS, WHITE_BOX, Attacked, attacks_on
+from hf_firo.experiments.attacked import Attacked
 from hf_firo.experiments.backbones import Backbone, Classifier, weights_digest
 from hf_firo.experiments.defences import ABLATIONS, OURS, Defences
 from hf_firo.experiments.results import Results, Row
 from hf_firo.experiments.settings import GLUE_TASKS, NER_TASK, OWN, Settings, digest
+from hf_firo.experiments.systems import BLACK_BOX, CLEAN, PROCESSED, RAW, SYSTEMS, WHITE_BOX, attacks_on
 from hf_firo.experiments.task_models import TaskModels
 from hf_firo.experiments.tasks import evaluation_set, load_task, sample, split_file
 from hf_firo.experiments.text_repair import stability, typo_correction

@@ -5,11 +5,11 @@ from itertools import chain
 
 import numpy as np
 
-from hf_firo.experiments.attacked import CLEAN, RAW, row_name
 from hf_firo.experiments.curves import COMPARED, Panel, Rows, mean_curve, system_row
 from hf_firo.experiments.intervals import interval
 from hf_firo.experiments.results import Row
 from hf_firo.experiments.settings import GLUE_TASKS
+from hf_firo.experiments.systems import CLEAN, RAW, row_name
 from hf_firo.experiments.titles import TASK_TITLES, TITLES
 
 _MEASURES = {"f1": "F1"}

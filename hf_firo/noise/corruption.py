@@ -9,9 +9,9 @@ import numpy as np
 
 from hf_firo.clusters.edit_costs import STEPS_PER_NAT
 from hf_firo.clusters.ranking import HUMAN_COST, LISTED, MARKS, NONE
-from hf_firo.features.analysis import tokenize
 from hf_firo.features.counts import CAPITALISED, ID_BITS, LOG_PRIOR
 from hf_firo.features.lexicon import Lexicon
+from hf_firo.features.reading import tokenize
 from hf_firo.noise.edits import EDITS, random_edit
 from hf_firo.noise.known_slips import LISTED_SHARE, KnownSlips, draw, slip_weights
 from hf_firo.noise.rules import SpellingRules

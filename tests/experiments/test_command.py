@@ -5,7 +5,7 @@ import pytest
 
 from hf_firo.cli import main
 from hf_firo.experiments import task_models
-from hf_firo.experiments.attacked import SYSTEMS
+from hf_firo.experiments.systems import SYSTEMS
 
 SETTINGS = [
     "epochs=12",
