@@ -22,6 +22,10 @@ from hf_firo.experiments.systems import BLACK_BOX, CERTIFIED, CLEAN, INNER, RAW,
 _logger = logging.getLogger(__name__)
 
 
+def _scores(table: np.ndarray) -> list[float]:
+    return f1(table.sum(0)).round(2).tolist()
+
+
 class Attacked:
     """`backbone` gives the model for a defence and its kind of training text."""
 
@@ -54,7 +58,7 @@ class Attacked:
             levels = self._black_box_texts if attack == BLACK_BOX else self._search(defence, text, attack)
         backbone, most = self._backbone(defence, text), 0 if attack == CLEAN else self._settings.max_words
         table = outcomes(backbone, self._defences.denoiser(defence), examples, levels, most)
-        scores = f1(table.sum(0)).round(2).tolist()
+        scores = _scores(table)
         _logger.info("%s: %s", row_name(defence, text, attack), scores)
         return {"scores": scores} | packed(table, isinstance(backbone, Classifier))
 
@@ -79,7 +83,7 @@ class Attacked:
             calls += certificate.classifier_calls
             brute_force_calls += certificate.brute_force_calls
         counts = survival(most + 1, survived)
-        scores = f1(unpacked(counts).sum(0)).round(2).tolist()
+        scores = _scores(unpacked(counts))
         _logger.info("Certified: %s, with %d unknown", scores, unknown)
         row = {"scores": scores, "unknown": unknown, "classifier_calls": calls, "brute_force_calls": brute_force_calls}
         return row | counts

@@ -11,18 +11,18 @@ def skip_unread_tokens(model: BertForSequenceClassification) -> None:
 
     They are the padding, and in the last layer all but the first token, which is the head's only input.
     """
-    is_real = torch.empty(0)
+    shape, real_rows = torch.Size(), torch.empty(0)
 
     def note_padding(_: Any, __: Any, inputs: dict[str, torch.Tensor]) -> None:
-        nonlocal is_real
-        is_real = inputs["attention_mask"].bool()
+        nonlocal shape, real_rows
+        mask = inputs["attention_mask"]
+        shape, real_rows = mask.shape, mask.flatten().nonzero()[:, 0]
 
     def unpad(_: Any, states: tuple[torch.Tensor, ...]) -> tuple[torch.Tensor, ...]:
-        rows = is_real.flatten().nonzero()[:, 0]
-        return tuple(one.flatten(0, 1).index_select(0, rows)[None] for one in states)
+        return tuple(one.flatten(0, 1).index_select(0, real_rows)[None] for one in states)
 
     def pad(_: Any, __: Any, states: torch.Tensor) -> torch.Tensor:
-        return states.new_zeros(*is_real.shape, states.shape[-1]).index_put_((is_real,), states[0])
+        return states.new_zeros(shape.numel(), states.shape[-1]).index_copy_(0, real_rows, states[0]).view(*shape, -1)
 
     layers: list[Any] = list(model.bert.encoder.layer)
     model.register_forward_pre_hook(note_padding, with_kwargs=True)
