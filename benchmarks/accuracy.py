@@ -8,9 +8,9 @@ from transformers import pipeline
 from typo_scores import figures, formatted, means
 
 import hf_firo
-from hf_firo.corrections import Correction, apply_corrections
+from hf_firo.data.typo_sets import read_sets
+from hf_firo.engine.corrections import Correction, apply_corrections
 from hf_firo.evaluation import denoising_scores
-from hf_firo.evaluation.typo_sets import read_sets
 
 BINS = 10
 

@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from hf_firo.evaluation.typo_sets import read_sets
+from hf_firo.data.typo_sets import read_sets
 
 IMPORTS = "import torch; from transformers import pipeline"
 PIPELINE = f"{IMPORTS}; import hf_firo; pipeline('text-denoising')(list(open(sys.argv[1], encoding='utf-8')))"

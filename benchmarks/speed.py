@@ -17,7 +17,7 @@ from transformers import pipeline
 from typo_scores import figures, formatted, means
 
 import hf_firo
-from hf_firo.evaluation.typo_sets import TextSet, read_sets
+from hf_firo.data.typo_sets import TextSet, read_sets
 
 CLASSIFIER = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 WARM_UP = ["Thsi sentense only wakes the corrector up, with `code` and a w0rd."]

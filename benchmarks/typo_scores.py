@@ -2,8 +2,8 @@
 
 from statistics import mean
 
+from hf_firo.data.typo_sets import TextSet
 from hf_firo.evaluation import denoising_scores
-from hf_firo.evaluation.typo_sets import TextSet
 
 
 def figures(text_set: TextSet, predictions: list[str]) -> dict[str, float]:

@@ -2,15 +2,15 @@
 
 from importlib.metadata import version
 
-from hf_firo import registration
 from hf_firo.certification.certifying import certify
-from hf_firo.clusters.custom import register_clusters
-from hf_firo.configuration_firo import FiroConfig
-from hf_firo.guarding import guard
-from hf_firo.modeling_firo import FiroForTextDenoising
-from hf_firo.pipeline import TextDenoisingPipeline
-from hf_firo.registration import DEFAULT_MODEL
-from hf_firo.tokenization_firo import FiroTokenizer
+from hf_firo.engine.clusters.custom import register_clusters
+from hf_firo.guarding.pipelines import guard
+from hf_firo.model.configuration import FiroConfig
+from hf_firo.model.network import FiroForTextDenoising
+from hf_firo.model.tokenizer import FiroTokenizer
+from hf_firo.pipeline import registration
+from hf_firo.pipeline.denoising import TextDenoisingPipeline
+from hf_firo.pipeline.registration import DEFAULT_MODEL
 
 __version__ = version("hf-firo")
 __all__ = [

@@ -13,14 +13,11 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # numba compiles a helper anew for each integer type and each constant that it is given. This makes them all one type.
 int64 = cast(Callable[[Any], int], np.int64)
 
-_TEXT_SIDE = ("text", "clusters", "features")
-
 
 @cache
 def _digest(package: str) -> str:
     """Of all the sources that a kernel of this subpackage may call."""
-    folders = _TEXT_SIDE if package in _TEXT_SIDE else (package,)
-    sources = sorted(path for folder in folders for path in Path(__file__).parent.glob(f"{folder}/*.py"))
+    sources = sorted((Path(__file__).parent / package).rglob("*.py"))
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:10]
 
 

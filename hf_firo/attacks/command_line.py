@@ -14,8 +14,8 @@ from hf_firo.attacks.entities import EntityF1
 from hf_firo.attacks.examples import read_examples
 from hf_firo.attacks.recipes import FiroBlackBox, FiroNER, FiroWhiteBox
 from hf_firo.attacks.wrappers import DefendedModelWrapper, EntityModelWrapper, padding_to_longest
-from hf_firo.pipeline import TASK
-from hf_firo.registration import DEFAULT_MODEL
+from hf_firo.pipeline.denoising import TASK
+from hf_firo.pipeline.registration import DEFAULT_MODEL
 
 ATTACK_NOISE_RATE = 0.3
 _RECIPES: dict[str, type[AttackRecipe]] = {

@@ -6,7 +6,7 @@ from typing import Any
 
 from textattack.datasets import Dataset
 
-from hf_firo.evaluation.labelled_files import TEXT_COLUMNS, json_rows
+from hf_firo.data.labelled_files import TEXT_COLUMNS, json_rows
 
 
 def _strings(values: Any) -> bool:

@@ -14,7 +14,7 @@ from hf_firo.attacks.entities import EntityMismatch
 from hf_firo.attacks.search import WordBeamSearch
 from hf_firo.attacks.transformation import WordSwapTypo
 from hf_firo.attacks.wrappers import EntityModelWrapper, bare_model, padding_to_longest
-from hf_firo.options import whole_number
+from hf_firo.pipeline.options import whole_number
 
 
 def _attack(

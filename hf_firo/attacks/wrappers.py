@@ -9,8 +9,8 @@ import torch
 from textattack.models.wrappers import HuggingFaceModelWrapper, ModelWrapper
 from transformers import TokenClassificationPipeline
 
-from hf_firo.denoisers import Denoiser, checked_denoiser, run_denoiser
-from hf_firo.guard_offsets import has_offsets, with_original_offsets
+from hf_firo.guarding.offsets import has_offsets, with_original_offsets
+from hf_firo.pipeline.denoisers import Denoiser, checked_denoiser, run_denoiser
 
 
 class _PaddingToLongest:

@@ -12,11 +12,11 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
 from hf_firo._files import read_json, staged, write_json
-from hf_firo.corrections import Correction, Denoised, apply_corrections
-from hf_firo.inputs import batched, checked_texts, is_stream
+from hf_firo.engine.corrections import Correction, Denoised, apply_corrections
+from hf_firo.engine.text.casing import styled_like
+from hf_firo.engine.text.characters import fold
 from hf_firo.noise.edits import LETTER_RUN
-from hf_firo.text.casing import styled_like
-from hf_firo.text.characters import fold
+from hf_firo.pipeline.inputs import batched, checked_texts, is_stream
 
 FORMAT_VERSION = 1
 _SETTINGS_FILE, _WEIGHTS_FILE = "baseline.json", "baseline.safetensors"

@@ -5,8 +5,8 @@ from random import Random
 from string import ascii_lowercase
 from typing import NamedTuple
 
+from hf_firo.engine.text.characters import fold
 from hf_firo.noise.edits import LETTER_RUN, is_editable, random_edit
-from hf_firo.text.characters import fold
 from hf_firo.training.styles import LineSampler
 
 _HELD_OUT_ONE_IN = 50

@@ -17,13 +17,13 @@ from torch.nn import functional
 from hf_firo.baselines.base import TOKEN
 from hf_firo.baselines.noisy_text import NoisyLines
 from hf_firo.baselines.scrnn import ScRNN
-from hf_firo.features.analysis import analyse, noise_channel
-from hf_firo.features.counts import LOG_PRIOR
-from hf_firo.features.lexicon import Lexicon
-from hf_firo.modeling_firo import IGNORED, FiroForTextDenoising
+from hf_firo.engine.features.analysis import analyse, noise_channel
+from hf_firo.engine.features.counts import LOG_PRIOR
+from hf_firo.engine.features.lexicon import Lexicon
+from hf_firo.engine.text.words import UNKNOWN
+from hf_firo.model.network import IGNORED, FiroForTextDenoising
 from hf_firo.noise.corruption import Slip
 from hf_firo.noise.edits import LETTER_RUN
-from hf_firo.text.words import UNKNOWN
 from hf_firo.training.batches import labels_of
 
 _FREQUENT, _LEAST_CHANCE, _CLASS_CHANCE = 5e-5, 0.12, 0.15

@@ -19,18 +19,18 @@ from hf_firo.baselines.noisy_text import NoisyText
 from hf_firo.baselines.objectives import Batch, firo_loss, scrnn_loss
 from hf_firo.baselines.roben import RobEn
 from hf_firo.baselines.scrnn import ScRNN
-from hf_firo.configuration_firo import FiroConfig
-from hf_firo.features.counts import LOG_PRIOR
-from hf_firo.features.lexicon import Lexicon
-from hf_firo.modeling_firo import FiroForTextDenoising
-from hf_firo.tokenization_firo import FiroTokenizer
+from hf_firo.engine.features.counts import LOG_PRIOR
+from hf_firo.engine.features.lexicon import Lexicon
+from hf_firo.model.configuration import FiroConfig
+from hf_firo.model.network import FiroForTextDenoising
+from hf_firo.model.tokenizer import FiroTokenizer
+from hf_firo.model.training_report import read_report, write_report
 from hf_firo.training.counting import CorpusCounter, token_stream
 from hf_firo.training.preparation import lexicon_files
 from hf_firo.training.recipe import Recipe, load_recipe
 from hf_firo.training.sources import read_lists
 from hf_firo.training.tables import build_lexicon
 from hf_firo.training.word_selection import choose_vocabulary
-from hf_firo.training_report import read_report, write_report
 
 # The folder of each of the paper's models, and its context.
 PAPER_MODELS = {

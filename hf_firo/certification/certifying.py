@@ -9,13 +9,13 @@ import torch
 from transformers import TextClassificationPipeline
 
 from hf_firo.certification.verdicts import Certificate, Prover
-from hf_firo.classifiers import Texts, can_batch, token_limit
-from hf_firo.guarding import GuardedPipeline, guard
+from hf_firo.engine.text.words import MAX_TOKEN_LENGTH
+from hf_firo.guarding.classifiers import Texts, can_batch, token_limit
+from hf_firo.guarding.pipelines import GuardedPipeline, guard
 from hf_firo.noise.edited_texts import find_words
 from hf_firo.noise.edits import checked_alphabet
-from hf_firo.options import whole_number
-from hf_firo.pipeline import TextDenoisingPipeline
-from hf_firo.text.words import MAX_TOKEN_LENGTH
+from hf_firo.pipeline.denoising import TextDenoisingPipeline
+from hf_firo.pipeline.options import whole_number
 
 DEFAULT_BUDGET = 20_000
 MAX_TEXT_LENGTH = 10_000

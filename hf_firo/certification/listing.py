@@ -13,10 +13,10 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from hf_firo.certification.locality import Locality, Reading
-from hf_firo.corrections import Correction, apply_corrections
+from hf_firo.engine.corrections import Correction, apply_corrections
 from hf_firo.noise.edited_texts import Word, find_words
 from hf_firo.noise.edits import EDITS, all_edits
-from hf_firo.pipeline import TextDenoisingPipeline
+from hf_firo.pipeline.denoising import TextDenoisingPipeline
 
 # For some words of a text, by number: what each becomes.
 Edits = dict[int, str]

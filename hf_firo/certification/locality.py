@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hf_firo.corrections import apply_corrections
-from hf_firo.features.describe import REACH
-from hf_firo.pipeline import TextDenoisingPipeline
-from hf_firo.text.characters import APOSTROPHES, fold
-from hf_firo.text.protection import MAX_INLINE_LENGTH
+from hf_firo.engine.corrections import apply_corrections
+from hf_firo.engine.features.describe import REACH
+from hf_firo.engine.text.characters import APOSTROPHES, fold
+from hf_firo.engine.text.protection import MAX_INLINE_LENGTH
+from hf_firo.pipeline.denoising import TextDenoisingPipeline
 
 # Tags, fences, and the four controls that are white space to Python but not to our scanner.
 _FAR_REACHING = re.compile(r"<|```|~(?:[^~]*~){2}|[\x1c-\x1f]")

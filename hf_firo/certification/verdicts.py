@@ -10,8 +10,8 @@ import numpy as np
 from tqdm.auto import tqdm
 
 from hf_firo.certification.listing import Edits, Listing
-from hf_firo.classifiers import Texts
-from hf_firo.pipeline import TextDenoisingPipeline
+from hf_firo.guarding.classifiers import Texts
+from hf_firo.pipeline.denoising import TextDenoisingPipeline
 
 # From texts or pairs to [texts, classes].
 Logits = Callable[[list[Texts]], np.ndarray]

@@ -8,7 +8,7 @@ import torch
 import transformers
 
 from hf_firo.cli.files import encoding_name
-from hf_firo.evaluation.labelled_files import Example, read_labelled
+from hf_firo.data.labelled_files import Example, read_labelled
 
 
 def toml_setting(text: str) -> dict[str, Any]:

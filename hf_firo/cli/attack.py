@@ -4,7 +4,7 @@ import argparse
 import importlib
 from pathlib import Path
 
-from hf_firo.registration import DEFAULT_MODEL
+from hf_firo.pipeline.registration import DEFAULT_MODEL
 
 # The file that TextAttack's own command loads recipes and samples from.
 _TEXTATTACK_FILE = Path(__file__).parents[1] / "attacks" / "textattack_file.py"

@@ -12,7 +12,7 @@ from hf_firo._extras import import_extra
 from hf_firo.cli.arguments import add_column_arguments, checked_device, load_classifier, read_examples, toml_setting
 from hf_firo.experiments.settings import EXPERIMENTS, PRESETS
 from hf_firo.experiments.titles import TITLES
-from hf_firo.registration import DEFAULT_MODEL
+from hf_firo.pipeline.registration import DEFAULT_MODEL
 
 _SETTING_FLAGS = ("backbone", "examples", "max_words", "noise_rate", "seed")
 

@@ -14,10 +14,10 @@ from tqdm.auto import tqdm
 from hf_firo.certification.certifying import DEFAULT_BUDGET, certify, checked_example
 from hf_firo.cli.arguments import add_column_arguments, checked_device, load_classifier, read_examples
 from hf_firo.cli.files import read_words
-from hf_firo.evaluation.labelled_files import Example
-from hf_firo.guarding import guard
-from hf_firo.options import whole_number
-from hf_firo.registration import DEFAULT_MODEL
+from hf_firo.data.labelled_files import Example
+from hf_firo.guarding.pipelines import guard
+from hf_firo.pipeline.options import whole_number
+from hf_firo.pipeline.registration import DEFAULT_MODEL
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

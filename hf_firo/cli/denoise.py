@@ -10,10 +10,10 @@ import transformers
 
 from hf_firo.cli.arguments import checked_device
 from hf_firo.cli.files import STANDARD_INPUT, encoding_name, read_pieces, read_words
-from hf_firo.options import Options
-from hf_firo.pipeline import TASK
-from hf_firo.registration import DEFAULT_MODEL
-from hf_firo.streaming import LinePart, denoise_stream
+from hf_firo.engine.streaming import LinePart, denoise_stream
+from hf_firo.pipeline.denoising import TASK
+from hf_firo.pipeline.options import Options
+from hf_firo.pipeline.registration import DEFAULT_MODEL
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -8,7 +8,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
-from hf_firo.text.sections import SECTION_LENGTH
+from hf_firo.engine.text.sections import SECTION_LENGTH
 
 STANDARD_INPUT = "-"
 

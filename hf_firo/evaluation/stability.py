@@ -14,10 +14,10 @@ from typing import TypeVar
 
 import numpy as np
 
-from hf_firo.denoisers import Denoiser, checked_denoiser, run_denoiser
 from hf_firo.evaluation.modules import check_lengths, text_list
 from hf_firo.noise.edits import LETTER_RUN, checked_alphabet, edit_of_each_kind, is_editable
-from hf_firo.options import whole_number
+from hf_firo.pipeline.denoisers import Denoiser, checked_denoiser, run_denoiser
+from hf_firo.pipeline.options import whole_number
 
 Tokens = tuple[str, ...]
 Figure = TypeVar("Figure", float, np.ndarray)

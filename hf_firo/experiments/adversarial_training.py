@@ -10,7 +10,7 @@ from random import Random
 import numpy as np
 
 from hf_firo._files import read_json, staged, write_json
-from hf_firo.evaluation.labelled_files import Example
+from hf_firo.data.labelled_files import Example
 from hf_firo.experiments.backbones import Backbone
 from hf_firo.experiments.fine_tuning import fine_tune
 from hf_firo.experiments.outcomes import f1, outcomes

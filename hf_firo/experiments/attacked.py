@@ -9,8 +9,7 @@ import numpy as np
 from tqdm.auto import tqdm
 
 from hf_firo.certification.verdicts import Prover
-from hf_firo.classifiers import Texts
-from hf_firo.evaluation.labelled_files import Example
+from hf_firo.data.labelled_files import Example
 from hf_firo.experiments.backbones import Backbone, Classifier
 from hf_firo.experiments.defences import OURS, Defences
 from hf_firo.experiments.outcomes import f1, outcomes
@@ -18,6 +17,7 @@ from hf_firo.experiments.results import Results, Row, packed, survival, unpacked
 from hf_firo.experiments.search import search
 from hf_firo.experiments.settings import Settings
 from hf_firo.experiments.systems import BLACK_BOX, CERTIFIED, CLEAN, INNER, RAW, row_name
+from hf_firo.guarding.classifiers import Texts
 
 _logger = logging.getLogger(__name__)
 

@@ -12,9 +12,9 @@ import numpy as np
 import torch
 from transformers import AutoModelForSequenceClassification
 
-from hf_firo.classifiers import Texts, can_batch, token_limit
-from hf_firo.denoisers import Denoiser, run_denoiser
 from hf_firo.experiments.settings import digest
+from hf_firo.guarding.classifiers import Texts, can_batch, token_limit
+from hf_firo.pipeline.denoisers import Denoiser, run_denoiser
 
 # Of one answer: how many of its parts are right, how many it has, and how many the truth has.
 Counts = tuple[int, int, int]

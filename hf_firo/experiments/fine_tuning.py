@@ -9,9 +9,9 @@ from typing import Any
 import torch
 from tqdm.auto import tqdm
 
-from hf_firo.classifiers import Texts
 from hf_firo.experiments.backbones import Backbone
 from hf_firo.experiments.settings import Settings
+from hf_firo.guarding.classifiers import Texts
 from hf_firo.training.checkpoints import load_checkpoint, save_checkpoint
 
 _WARM_UP_SHARE = 0.1

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hf_firo.classifiers import Texts
-from hf_firo.denoisers import Denoiser
-from hf_firo.evaluation.labelled_files import Example
+from hf_firo.data.labelled_files import Example
 from hf_firo.experiments.backbones import Backbone, Classifier, Counts, mistakes
+from hf_firo.guarding.classifiers import Texts
+from hf_firo.pipeline.denoisers import Denoiser
 
 
 def outcomes(

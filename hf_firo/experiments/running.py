@@ -10,9 +10,8 @@ from pathlib import Path
 import torch
 from filelock import FileLock
 
-from hf_firo.denoisers import Denoiser
-from hf_firo.evaluation.labelled_files import Example
-from hf_firo.evaluation.typo_sets import TextSet, read_sets
+from hf_firo.data.labelled_files import Example
+from hf_firo.data.typo_sets import TextSet, read_sets
 from hf_firo.experiments.attacked import Attacked
 from hf_firo.experiments.backbones import Backbone, Classifier, weights_digest
 from hf_firo.experiments.defences import ABLATIONS, OURS, Defences
@@ -23,6 +22,7 @@ from hf_firo.experiments.task_models import TaskModels
 from hf_firo.experiments.tasks import evaluation_set, load_task, sample, split_file
 from hf_firo.experiments.text_repair import stability, typo_correction
 from hf_firo.experiments.titles import TITLES
+from hf_firo.pipeline.denoisers import Denoiser
 
 _CORRECTORS = (*OURS, "paper", "scrnn_u", "scrnn_p", *ABLATIONS)
 _logger = logging.getLogger(__name__)

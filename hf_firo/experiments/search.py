@@ -10,12 +10,12 @@ from string import ascii_lowercase
 
 from tqdm.auto import tqdm
 
-from hf_firo.classifiers import Texts
-from hf_firo.denoisers import Denoiser
-from hf_firo.evaluation.labelled_files import Example
+from hf_firo.data.labelled_files import Example
 from hf_firo.experiments.backbones import Backbone, mistakes
+from hf_firo.guarding.classifiers import Texts
 from hf_firo.noise.edited_texts import Edit, edited, find_words
 from hf_firo.noise.edits import edit_of_each_kind, inner_edit_of_each_kind, is_editable
+from hf_firo.pipeline.denoisers import Denoiser
 
 _EXAMPLES_AT_ONCE = 50
 

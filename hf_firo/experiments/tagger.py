@@ -9,12 +9,12 @@ import numpy as np
 import torch
 from transformers import AutoModelForTokenClassification
 
-from hf_firo.classifiers import Texts
-from hf_firo.corrections import Correction
-from hf_firo.denoisers import Denoiser, run_denoiser
+from hf_firo.engine.corrections import Correction
 from hf_firo.evaluation.entities import tagged_entities
 from hf_firo.experiments.backbones import Backbone, Counts, mistakes
-from hf_firo.modeling_firo import IGNORED
+from hf_firo.guarding.classifiers import Texts
+from hf_firo.model.network import IGNORED
+from hf_firo.pipeline.denoisers import Denoiser, run_denoiser
 
 
 def _corrected_words(text: str, corrections: Sequence[Correction]) -> Texts:

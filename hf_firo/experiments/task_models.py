@@ -8,7 +8,6 @@ import torch
 from transformers import AutoTokenizer, BertForSequenceClassification
 
 from hf_firo._files import staged
-from hf_firo.denoisers import Denoiser
 from hf_firo.experiments.adversarial_training import train_adversarially
 from hf_firo.experiments.backbones import Backbone, Classifier
 from hf_firo.experiments.bert_shortcuts import skip_unread_tokens
@@ -16,6 +15,7 @@ from hf_firo.experiments.fine_tuning import fine_tune
 from hf_firo.experiments.settings import NER_TASK, Settings, digest
 from hf_firo.experiments.tagger import Tagger
 from hf_firo.experiments.tasks import Task, sample
+from hf_firo.pipeline.denoisers import Denoiser
 
 _FINE_TUNING = ("backbone", "epochs", "learning_rate", "batch_size", "dropout", "seed")
 _ADVERSARIAL = ("adversarial_rows", "adversarial_beam_width", "max_words")

@@ -6,7 +6,7 @@ from random import Random
 from typing import Any, NamedTuple, TypeVar
 
 from hf_firo._extras import import_extra
-from hf_firo.evaluation.labelled_files import TEXT_COLUMNS, Example, json_rows
+from hf_firo.data.labelled_files import TEXT_COLUMNS, Example, json_rows
 from hf_firo.experiments.settings import GLUE_TASKS, NER_TASK
 from hf_firo.training.recipe import Recipe
 from hf_firo.training.sources import read_corpus

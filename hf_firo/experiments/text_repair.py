@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hf_firo.denoisers import Denoiser, run_denoiser
+from hf_firo.data.typo_sets import TextSet
 from hf_firo.evaluation.denoising import edit_counts
 from hf_firo.evaluation.stability import fidelity, noisy_copies, robustness, with_means
-from hf_firo.evaluation.typo_sets import TextSet
 from hf_firo.experiments.intervals import interval, resampled_sums
 from hf_firo.experiments.outcomes import f1, precision, recall
 from hf_firo.experiments.results import Row
+from hf_firo.pipeline.denoisers import Denoiser, run_denoiser
 
 
 def _denoised(denoiser: Denoiser | None, texts: list[str]) -> list[str]:

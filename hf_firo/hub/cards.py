@@ -13,9 +13,9 @@ from huggingface_hub.utils import validate_repo_id
 from safetensors.torch import load_file
 
 from hf_firo.hub.shipped import shipped_folder
-from hf_firo.modeling_firo import FiroForTextDenoising
-from hf_firo.pipeline import TASK, TextDenoisingPipeline
-from hf_firo.registration import DEFAULT_MODEL
+from hf_firo.model.network import FiroForTextDenoising
+from hf_firo.pipeline.denoising import TASK, TextDenoisingPipeline
+from hf_firo.pipeline.registration import DEFAULT_MODEL
 
 _HELD_OUT = {"human": "made-up human typos", "attack": "an attacker's edits", "clean": "no noise"}
 _MEASURES = {"precision": "Precision (%)", "recall": "Recall (%)", "f1": "F1 (%)", "damage": "Changes per 1,000 words"}

@@ -14,7 +14,7 @@ from huggingface_hub.errors import EntryNotFoundError
 
 from hf_firo.hub.cards import model_card
 from hf_firo.hub.shipped import shipped_folder
-from hf_firo.pipeline import TextDenoisingPipeline
+from hf_firo.pipeline.denoising import TextDenoisingPipeline
 
 _SHIM = "remote_firo"
 _CARD = "README.md"

@@ -13,8 +13,8 @@ from huggingface_hub import HfApi
 from hf_firo.hub.cards import model_card
 from hf_firo.hub.models import write_repository
 from hf_firo.hub.shipped import METRICS, shipped_folder
-from hf_firo.pipeline import TASK
-from hf_firo.registration import DEFAULT_MODEL
+from hf_firo.pipeline.denoising import TASK
+from hf_firo.pipeline.registration import DEFAULT_MODEL
 
 MODEL_NAME = "firo-en"
 

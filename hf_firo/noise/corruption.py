@@ -7,17 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hf_firo.clusters.edit_costs import STEPS_PER_NAT
-from hf_firo.clusters.ranking import HUMAN_COST, LISTED, MARKS, NONE
-from hf_firo.features.counts import CAPITALISED, ID_BITS, LOG_PRIOR
-from hf_firo.features.lexicon import Lexicon
-from hf_firo.features.reading import tokenize
+from hf_firo.engine.clusters.edit_costs import STEPS_PER_NAT
+from hf_firo.engine.clusters.ranking import HUMAN_COST, LISTED, MARKS, NONE
+from hf_firo.engine.features.counts import CAPITALISED, ID_BITS, LOG_PRIOR
+from hf_firo.engine.features.lexicon import Lexicon
+from hf_firo.engine.features.reading import tokenize
+from hf_firo.engine.text.casing import styled_like
+from hf_firo.engine.text.characters import fold
+from hf_firo.engine.text.words import LOWER, PLAIN, UNKNOWN, UPPER
 from hf_firo.noise.edits import EDITS, random_edit
 from hf_firo.noise.known_slips import LISTED_SHARE, KnownSlips, draw, slip_weights
 from hf_firo.noise.rules import SpellingRules
-from hf_firo.text.casing import styled_like
-from hf_firo.text.characters import fold
-from hf_firo.text.words import LOWER, PLAIN, UNKNOWN, UPPER
 
 # Shares of a person's ordinary slips. The rest follow the learned rules.
 _KINDS = {"other_word": 0.10, "split": 0.08, "stretch": 0.008, "uniform": 0.06}

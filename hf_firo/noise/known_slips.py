@@ -7,7 +7,7 @@ from random import Random
 
 import numpy as np
 
-from hf_firo.clusters.vocabulary import WRITABLE, Vocabulary
+from hf_firo.engine.clusters.vocabulary import WRITABLE, Vocabulary
 
 # A rate is the share of a word's uses that are written in some wrong way, in text with this share of wrong words.
 REFERENCE_NOISE_RATE = 0.05

@@ -9,8 +9,8 @@ from random import Random
 
 import numpy as np
 
-from hf_firo.clusters.edit_costs import FALLBACK_COST, MAX_PIECE, NO_RULE, STEPS_PER_NAT, EditCosts
-from hf_firo.clusters.spelling import END, START, encode
+from hf_firo.engine.clusters.edit_costs import FALLBACK_COST, MAX_PIECE, NO_RULE, STEPS_PER_NAT, EditCosts
+from hf_firo.engine.clusters.spelling import END, START, encode
 
 _MAX_PIECES = 1200
 # Each piece is taken to have been spelt right this many more times, so that one odd pair makes no cheap rule.

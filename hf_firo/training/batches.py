@@ -7,13 +7,13 @@ from random import Random
 import numpy as np
 from torch.utils.data import Dataset
 
-from hf_firo.clusters.ranking import NONE
-from hf_firo.configuration_firo import FiroConfig
-from hf_firo.features.analysis import Analysis, analyse, noise_channel
-from hf_firo.features.lexicon import Lexicon
-from hf_firo.modeling_firo import IGNORED
+from hf_firo.engine.clusters.ranking import NONE
+from hf_firo.engine.features.analysis import Analysis, analyse, noise_channel
+from hf_firo.engine.features.lexicon import Lexicon
+from hf_firo.engine.text.words import BOUNDARY, LOWER, SYMBOL
+from hf_firo.model.configuration import FiroConfig
+from hf_firo.model.network import IGNORED
 from hf_firo.noise.corruption import Corrupter, Slip
-from hf_firo.text.words import BOUNDARY, LOWER, SYMBOL
 from hf_firo.training.counting import TokenStream
 from hf_firo.training.recipe import Recipe
 from hf_firo.training.styles import EXCERPT_WORDS, LineSampler

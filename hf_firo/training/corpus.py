@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from hf_firo.text.characters import code_points
-from hf_firo.text.protection import protected_characters
-from hf_firo.text.words import Tokens, scan
+from hf_firo.engine.text.characters import code_points
+from hf_firo.engine.text.protection import protected_characters
+from hf_firo.engine.text.words import Tokens, scan
 
 FOLDS = 8
 MIN_LINES = 200

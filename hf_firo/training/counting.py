@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hf_firo.clusters.vocabulary import Vocabulary
-from hf_firo.features.counts import ID_BITS, TRIGRAM, Counts, ngram_table
-from hf_firo.features.unknown_words import LOG_ABSENT
-from hf_firo.text.words import BOUNDARY, LOWER, SYMBOL, TITLE
+from hf_firo.engine.clusters.vocabulary import Vocabulary
+from hf_firo.engine.features.counts import ID_BITS, TRIGRAM, Counts, ngram_table
+from hf_firo.engine.features.unknown_words import LOG_ABSENT
+from hf_firo.engine.text.words import BOUNDARY, LOWER, SYMBOL, TITLE
 from hf_firo.training.corpus import scan_lines
 from hf_firo.training.recipe import Recipe
 from hf_firo.training.sources import Lists

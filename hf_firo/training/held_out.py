@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from random import Random
 
+from hf_firo.engine.text.characters import fold
 from hf_firo.noise.corruption import Corrupter, Slip
-from hf_firo.pipeline import TextDenoisingPipeline
-from hf_firo.text.characters import fold
+from hf_firo.pipeline.denoising import TextDenoisingPipeline
 
 # The share of wrong words, and the share of those that an attacker made.
 _CONDITIONS = {"human": (0.05, 0.0), "attack": (0.3, 1.0)}

@@ -12,7 +12,7 @@ from torch.nn import functional
 from torch.utils.data import DataLoader
 from tqdm.auto import tqdm
 
-from hf_firo.modeling_firo import FiroForTextDenoising
+from hf_firo.model.network import FiroForTextDenoising
 from hf_firo.training.batches import GROUP, Batches
 from hf_firo.training.checkpoints import load_checkpoint, save_checkpoint
 from hf_firo.training.recipe import Recipe

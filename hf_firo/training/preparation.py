@@ -7,11 +7,11 @@ import numpy as np
 from safetensors.numpy import load_file, save_file
 from tqdm.auto import tqdm
 
-from hf_firo.clusters.vocabulary import IN_WORD_LIST, Vocabulary
-from hf_firo.features.counts import LOG_COUNT, Counts
-from hf_firo.features.lexicon import Lexicon, counts_of, named_arrays
-from hf_firo.text.words import SPECIAL_TOKENS
-from hf_firo.tokenization_firo import FILE_NAMES
+from hf_firo.engine.clusters.vocabulary import IN_WORD_LIST, Vocabulary
+from hf_firo.engine.features.counts import LOG_COUNT, Counts
+from hf_firo.engine.features.lexicon import Lexicon, counts_of, named_arrays
+from hf_firo.engine.text.words import SPECIAL_TOKENS
+from hf_firo.model.tokenizer import FILE_NAMES
 from hf_firo.training.counting import CorpusCounter, TokenStream, token_stream
 from hf_firo.training.recipe import Recipe
 from hf_firo.training.sources import Lists

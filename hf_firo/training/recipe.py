@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, get_args, get_origin
 
-from hf_firo.clusters.custom import cluster_factory
-from hf_firo.configuration_firo import FiroConfig
+from hf_firo.engine.clusters.custom import cluster_factory
+from hf_firo.model.configuration import FiroConfig
 
 RECIPES = Path(__file__).parent / "recipes"
 FROM_WORDFREQ = "wordfreq:"

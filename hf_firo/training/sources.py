@@ -12,7 +12,7 @@ from pathlib import Path
 
 from hf_firo._extras import import_extra
 from hf_firo._files import open_text
-from hf_firo.text.characters import fold
+from hf_firo.engine.text.characters import fold
 from hf_firo.training.recipe import FROM_WORDFREQ, Recipe
 
 RowTest = Callable[[list[str]], bool]

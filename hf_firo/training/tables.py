@@ -7,14 +7,14 @@ from random import Random
 
 import numpy as np
 
-from hf_firo.clusters.edit_costs import NO_RULE, STEPS_PER_NAT
-from hf_firo.clusters.ranking import NONE, Clusters
-from hf_firo.clusters.space import Misspellings
-from hf_firo.clusters.spelling import MAX_LETTERS, spell
-from hf_firo.clusters.vocabulary import WRITABLE, Vocabulary
-from hf_firo.features.counts import CAPITALISED, LOG_PRIOR, Counts
-from hf_firo.features.lexicon import Lexicon, named_arrays
-from hf_firo.features.unknown_words import LETTER_CLASSES, Evidence, fingerprint
+from hf_firo.engine.clusters.edit_costs import NO_RULE, STEPS_PER_NAT
+from hf_firo.engine.clusters.ranking import NONE, Clusters
+from hf_firo.engine.clusters.space import Misspellings
+from hf_firo.engine.clusters.spelling import MAX_LETTERS, spell
+from hf_firo.engine.clusters.vocabulary import WRITABLE, Vocabulary
+from hf_firo.engine.features.counts import CAPITALISED, LOG_PRIOR, Counts
+from hf_firo.engine.features.lexicon import Lexicon, named_arrays
+from hf_firo.engine.features.unknown_words import LETTER_CLASSES, Evidence, fingerprint
 from hf_firo.noise.edits import random_edit
 from hf_firo.noise.known_slips import KnownSlips, weighted_pairs
 from hf_firo.noise.rules import SpellingRules

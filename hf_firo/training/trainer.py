@@ -11,13 +11,14 @@ import torch
 from accelerate import Accelerator
 from accelerate.utils import DistributedDataParallelKwargs, InitProcessGroupKwargs, set_seed
 
-from hf_firo.configuration_firo import FiroConfig
-from hf_firo.features.counts import LOG_PRIOR
-from hf_firo.features.lexicon import Lexicon
-from hf_firo.modeling_firo import FiroForTextDenoising
+from hf_firo.engine.features.counts import LOG_PRIOR
+from hf_firo.engine.features.lexicon import Lexicon
+from hf_firo.model.configuration import FiroConfig
+from hf_firo.model.network import FiroForTextDenoising
+from hf_firo.model.tokenizer import FiroTokenizer
+from hf_firo.model.training_report import write_report
 from hf_firo.noise.corruption import Corrupter
-from hf_firo.pipeline import TextDenoisingPipeline
-from hf_firo.tokenization_firo import FiroTokenizer
+from hf_firo.pipeline.denoising import TextDenoisingPipeline
 from hf_firo.training.batches import Batches
 from hf_firo.training.corpus import split_corpus
 from hf_firo.training.held_out import evaluate
@@ -27,7 +28,6 @@ from hf_firo.training.recipe import Recipe
 from hf_firo.training.sources import Lists, read_corpus, read_lists
 from hf_firo.training.styles import LineSampler
 from hf_firo.training.tables import embedding_rows, learn_noise
-from hf_firo.training_report import write_report
 
 # The other processes wait while the first one counts the corpus.
 _WAIT_LIMIT = timedelta(hours=12)

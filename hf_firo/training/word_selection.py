@@ -8,13 +8,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 import numpy as np
 from confusable_homoglyphs import confusables
 
-from hf_firo.clusters.index import MAX_WORDS
-from hf_firo.clusters.spelling import MAX_ALPHABET, MAX_LETTERS
-from hf_firo.clusters.vocabulary import IN_WORD_LIST, OFFENSIVE, SETTLED, WRITABLE, Vocabulary
-from hf_firo.text.characters import FOLDED, LETTER, character_table, code_points, fold
-from hf_firo.text.disguises import STRETCH
-from hf_firo.text.hashing import hash_table
-from hf_firo.text.words import SPECIAL_TOKENS, UNKNOWN
+from hf_firo.engine.clusters.index import MAX_WORDS
+from hf_firo.engine.clusters.spelling import MAX_ALPHABET, MAX_LETTERS
+from hf_firo.engine.clusters.vocabulary import IN_WORD_LIST, OFFENSIVE, SETTLED, WRITABLE, Vocabulary
+from hf_firo.engine.text.characters import FOLDED, LETTER, character_table, code_points, fold
+from hf_firo.engine.text.disguises import STRETCH
+from hf_firo.engine.text.hashing import hash_table
+from hf_firo.engine.text.words import SPECIAL_TOKENS, UNKNOWN
 from hf_firo.training.corpus import scan_lines
 from hf_firo.training.recipe import Recipe
 from hf_firo.training.sources import Lists

@@ -7,7 +7,7 @@ import torch
 from transformers import AutoTokenizer
 
 from hf_firo.baselines import RobEn
-from hf_firo.evaluation.labelled_files import Example
+from hf_firo.data.labelled_files import Example
 from hf_firo.experiments import fine_tuning
 from hf_firo.experiments.backbones import Classifier
 from hf_firo.experiments.bert_shortcuts import skip_unread_tokens

@@ -1,0 +1,1 @@
+"""Text in, corrections out, with NumPy and numba alone. Start reading at denoiser.py."""

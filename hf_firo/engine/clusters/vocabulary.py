@@ -1,0 +1,41 @@
+"""The words that a model knows, and what kind each is."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from hf_firo.engine.clusters.spelling import letter_codes, spell
+from hf_firo.engine.text.characters import character_table
+from hf_firo.engine.text.hashing import hash_table
+from hf_firo.engine.text.words import SPECIAL_TOKENS
+
+# WRITABLE: may replace a word. IN_WORD_LIST: vouched for by a word list, not only by the corpus.
+# SETTLED: never exchanged with another known word, as one of several right spellings or the tail of a contraction.
+# OFFENSIVE: never the repair of an innocent word. OWN: a user's word.
+WRITABLE, IN_WORD_LIST, SETTLED, OFFENSIVE, OWN = (1 << bit for bit in range(5))
+
+
+class Vocabulary:
+    """Folded words and symbols, after the special tokens."""
+
+    def __init__(self, words: Sequence[str], flags: np.ndarray, alphabet: str, lookalikes: Mapping[str, str]) -> None:
+        self.words = words
+        self.flags = flags
+        self.alphabet = alphabet
+        self.lookalikes = lookalikes
+        self.ids = {word: word_id for word_id, word in enumerate(words)}
+        self.characters = character_table(alphabet, lookalikes)
+        self.letter_codes = letter_codes(alphabet)
+        self.spellings = spell(words, self.letter_codes)
+        self.table = self.table_of(np.arange(len(SPECIAL_TOKENS), len(words)))
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def table_of(self, ids: np.ndarray) -> np.ndarray:
+        """The scanner's table, if it is to know the words `ids`."""
+        return hash_table(self.spellings.hashes[ids], ids)
+
+    def is_native(self, word: str) -> bool:
+        """Whether a folded word is spelt in the alphabet, with apostrophes only inside."""
+        return bool(word) and not word.strip(self.alphabet + "'") and word.strip("'") == word

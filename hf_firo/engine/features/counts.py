@@ -1,0 +1,86 @@
+"""What the corpus says: how common each word is, and each sequence of two or three."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hf_firo._jit import helper, int64, kernel
+from hf_firo.engine.text.hashing import scramble
+
+# Columns of the word statistics. The prior mixes in frequencies from outside the corpus; FOREIGNNESS is the log of
+# how much more common the word is in another language.
+LOG_PRIOR, LOG_COUNT, CAPITALISED, FOREIGNNESS = range(4)
+
+ID_BITS = 21
+TRIGRAM = np.uint64(1 << 63)
+# A slot holds 11 bits of an n-gram's hash and 5 for its count. About 1 in 300 absent n-grams reads as present.
+BUCKET_SLOTS = 8
+_LEVEL_BITS = 5
+_LEVEL_COUNTS = np.concatenate([np.arange(4), 4 * np.exp(0.42 * np.arange(28))]).astype(np.float32)
+
+
+class Counts(NamedTuple):
+    words: np.ndarray  # [vocabulary, 4]
+    ngrams: np.ndarray  # [buckets, BUCKET_SLOTS]
+    log_total: float
+
+
+@helper
+def _address(key: np.uint64, buckets: int) -> tuple[int, int]:
+    mixed = scramble(key)
+    bucket = ((mixed >> np.uint64(32)) * np.uint64(buckets)) >> np.uint64(32)
+    return int64(bucket), int64(mixed & np.uint64((1 << (16 - _LEVEL_BITS)) - 1))
+
+
+@helper
+def _count(ngrams: np.ndarray, key: np.uint64) -> float:
+    bucket, check = _address(key, len(ngrams))
+    level = 0
+    for slot in range(BUCKET_SLOTS):
+        entry = int64(ngrams[bucket, slot])
+        level |= entry if entry >> _LEVEL_BITS == check else 0
+    return _LEVEL_COUNTS[level & ((1 << _LEVEL_BITS) - 1)]
+
+
+@helper
+def bigram(counts: Counts, first: int, second: int) -> float:
+    return _count(counts.ngrams, np.uint64(first << ID_BITS | second))
+
+
+@helper
+def trigram(counts: Counts, first: int, second: int, third: int) -> float:
+    return _count(counts.ngrams, np.uint64((first << ID_BITS | second) << ID_BITS | third) | TRIGRAM)
+
+
+@helper
+def surprise(count: float, expected: float) -> float:
+    """The log of how much more often than expected something was seen; near 0 when both are small."""
+    return np.log(np.float32((count + 0.4) / (expected + 0.4)))
+
+
+@helper
+def association(counts: Counts, first: int, second: int, count: float) -> float:
+    """The smoothed mutual information of two words that stand together `count` times."""
+    log_expected = counts.words[first, LOG_COUNT] + counts.words[second, LOG_COUNT] - counts.log_total
+    return surprise(count, np.exp(np.float32(log_expected)))
+
+
+@kernel
+def _insert(ngrams: np.ndarray, keys: np.ndarray, levels: np.ndarray) -> None:
+    for i in range(len(keys)):
+        bucket, check = _address(keys[i], len(ngrams))
+        for slot in range(BUCKET_SLOTS):
+            if ngrams[bucket, slot] == 0:
+                ngrams[bucket, slot] = check << _LEVEL_BITS | levels[i]
+            if ngrams[bucket, slot] >> _LEVEL_BITS == check:
+                break
+
+
+def ngram_table(keys: np.ndarray, counts: np.ndarray, max_bytes: int) -> np.ndarray:
+    """Store n-grams. Where a bucket overflows, the rarest are lost."""
+    buckets = max(min(max_bytes // (2 * BUCKET_SLOTS), len(keys) // 2), 1)
+    levels = np.searchsorted(np.sqrt(_LEVEL_COUNTS[:-1] * _LEVEL_COUNTS[1:]), counts.astype(np.float32)).astype(np.int8)
+    order = np.argsort(-levels, kind="stable")
+    ngrams = np.zeros((buckets, BUCKET_SLOTS), dtype=np.uint16)
+    _insert(ngrams, keys[order], levels[order])
+    return ngrams

@@ -1,0 +1,200 @@
+"""Re-rank the candidates of doubtful words with a masked language model."""
+
+import os
+import threading
+from bisect import bisect_left
+from collections import defaultdict
+from contextlib import nullcontext
+from functools import lru_cache
+from itertools import groupby
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from transformers import AutoModelForMaskedLM, AutoTokenizer, Pipeline, PreTrainedModel, PreTrainedTokenizerBase
+
+from hf_firo.engine.clusters.ranking import NONE
+from hf_firo.engine.corrections import Correction, apply_corrections, candidate_text, find_corrections
+from hf_firo.engine.features.analysis import Analysis
+from hf_firo.engine.features.counts import LOG_PRIOR
+from hf_firo.engine.text.words import BOUNDARY, UNKNOWN
+
+# A word is doubtful, and a candidate worth asking about, from this probability of a second choice.
+_MIN_PROBABILITY = 0.004
+_MAX_CANDIDATES = 5
+_CONTEXT_TOKENS = 12
+_MAX_CONTEXT_PIECES = 32
+_BATCH_SIZE = 48
+_SUGGESTION = "distilbert/distilbert-base-uncased"
+# A fast tokenizer, and a model with a hook on it, serve one thread at a time.
+_MODEL_LOCK = threading.Lock()
+# The denoiser's logit already holds a word's frequency, so some of it is taken out of the language model's answer.
+_LANGUAGE_WEIGHT, _PRIOR_WEIGHT, _PIECE_BONUS = 0.4, 0.2, 1.0
+_UNKNOWN_LANGUAGE_WEIGHT, _MAX_LEAD = 0.1, 25.0
+_KEEP_KNOWN, _KEEP_UNKNOWN = 0.9, 1.8
+
+
+class _Question(NamedTuple):
+    """How likely is the word `pieces` between `left` and `right`?"""
+
+    left: tuple[int, ...]
+    pieces: tuple[int, ...]
+    right: tuple[int, ...]
+
+
+class Rescorer:
+    def __init__(self, model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) -> None:
+        if tokenizer.mask_token_id is None:
+            raise ValueError(
+                f"Expected a masked language model as rescorer, but {model.name_or_path} has no mask token."
+            )
+        self._model, self._tokenizer = model.eval(), tokenizer
+        marked = tokenizer(tokenizer.mask_token)["input_ids"]
+        place = marked.index(tokenizer.mask_token_id)
+        self._opening, self._closing = marked[:place], marked[place + 1 :]
+
+    def rescore(self, analysis: Analysis, logits: torch.Tensor, device: torch.device) -> torch.Tensor:
+        """New logits: the same candidates, in an order that the language model has a say in."""
+        own = logits.log_softmax(1).numpy()
+        doubts, slots, questions = self._questions(analysis, np.exp(own))
+        if not questions:
+            return logits
+        with _MODEL_LOCK:
+            answers = self._answers(questions, device)
+        sizes = np.array([len(question.pieces) for question in questions])
+        return torch.from_numpy(_combine(analysis, own, doubts, slots, answers, sizes))
+
+    def _questions(
+        self, analysis: Analysis, probabilities: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, list[_Question]]:
+        tokens, spans, text = analysis.tokens, analysis.spans, analysis.text
+        asked = probabilities >= _MIN_PROBABILITY
+        np.put_along_axis(asked, np.argsort(-probabilities, axis=1, kind="stable")[:, _MAX_CANDIDATES:], False, axis=1)
+        doubts, slots = np.nonzero(asked & (asked.sum(1, keepdims=True) > 1))
+        if not len(doubts):
+            return doubts, slots, []
+        context = _Context(analysis, find_corrections(analysis, probabilities, threshold=0.0, top_k=0))
+        parts = []
+        for doubt, slot in zip(doubts.tolist(), slots.tolist(), strict=True):
+            first, last = spans[doubt]
+            original = text[tokens.starts[first] : tokens.ends[last]]
+            left, right = context.around(first, last)
+            # The space goes with the word, which is where byte-level tokenizers want it.
+            word = left[len(left.rstrip()) :] + (candidate_text(analysis, doubt, slot, original) if slot else original)
+            parts += [left.rstrip(), word, right]
+        distinct = list(dict.fromkeys(parts))
+        readable = [part.encode(errors="replace").decode() for part in distinct]
+        with _MODEL_LOCK:
+            encoded = self._tokenizer(readable, add_special_tokens=False, verbose=False)["input_ids"]
+        pieces = dict(zip(distinct, map(tuple, encoded), strict=True))
+        questions = [
+            _Question(pieces[left][-_MAX_CONTEXT_PIECES:], pieces[word], pieces[right][:_MAX_CONTEXT_PIECES])
+            for left, word, right in zip(parts[::3], parts[1::3], parts[2::3], strict=True)
+        ]
+        return doubts, slots, questions
+
+    def _answers(self, questions: list[_Question], device: torch.device) -> np.ndarray:
+        """Log-probabilities by the chain rule: each piece is predicted with itself and the later pieces masked."""
+        wanted: defaultdict[tuple[tuple[int, ...], int], list[tuple[int, int]]] = defaultdict(list)
+        for number, (left, pieces, right) in enumerate(questions):
+            for known, piece in enumerate(pieces):
+                masks = [self._tokenizer.mask_token_id] * (len(pieces) - known)
+                before = (*self._opening, *left, *pieces[:known])
+                wanted[(*before, *masks, *right, *self._closing), len(before)].append((number, piece))
+        answers = np.zeros(len(questions))
+        self._model.to(device)
+        # Inputs of one length need no padding.
+        for _, same_length in groupby(sorted(wanted, key=lambda key: len(key[0])), key=lambda key: len(key[0])):
+            keys = list(same_length)
+            for start in range(0, len(keys), _BATCH_SIZE):
+                batch = keys[start : start + _BATCH_SIZE]
+                ids, places = (torch.tensor(column, device=device) for column in zip(*batch, strict=True))
+                for key, row in zip(batch, self._predict(ids, places), strict=True):
+                    for number, piece in wanted[key]:
+                        answers[number] += row[piece]
+        return answers
+
+    def _predict(self, ids: torch.Tensor, places: torch.Tensor) -> np.ndarray:
+        """[inputs, pieces]: the log-probabilities at one place of each input."""
+        rows = torch.arange(len(ids), device=ids.device)
+
+        def keep_places(module: torch.nn.Module, inputs: tuple[torch.Tensor, ...]) -> tuple[torch.Tensor, ...]:
+            return inputs[0][rows, places][:, None], *inputs[1:]
+
+        # The output layer is a third of the work, and only one place of it is needed.
+        head = self._model.get_output_embeddings()
+        with head.register_forward_pre_hook(keep_places) if head is not None else nullcontext():
+            logits = self._model(input_ids=ids, attention_mask=torch.ones_like(ids)).logits
+        return logits[rows, places * (logits.shape[1] > 1)].float().log_softmax(1).cpu().numpy()
+
+
+class _Context:
+    """The text around a word on its line, with the denoiser's own corrections made."""
+
+    def __init__(self, analysis: Analysis, corrections: list[Correction]) -> None:
+        self._analysis, self._corrections = analysis, corrections
+        self._starts = [correction["start"] for correction in corrections]
+        self._boundaries = np.flatnonzero(analysis.tokens.ids == BOUNDARY).tolist()
+
+    def around(self, first: int, last: int) -> tuple[str, str]:
+        tokens, after = self._analysis.tokens, bisect_left(self._boundaries, first)
+        begin = max(first - _CONTEXT_TOKENS, self._boundaries[after - 1] + 1)
+        finish = min(last + _CONTEXT_TOKENS, self._boundaries[after] - 1)
+        return self._corrected(tokens.starts[begin], tokens.starts[first]), self._corrected(
+            tokens.ends[last], tokens.ends[finish]
+        )
+
+    def _corrected(self, start: int, end: int) -> str:
+        inside = self._corrections[bisect_left(self._starts, start) : bisect_left(self._starts, end)]
+        return apply_corrections(self._analysis.text, [fix for fix in inside if fix["end"] <= end], start, end)
+
+
+def _combine(
+    analysis: Analysis, own: np.ndarray, doubts: np.ndarray, slots: np.ndarray, answers: np.ndarray, sizes: np.ndarray
+) -> np.ndarray:
+    """Share out anew the probability that the candidates asked about have between them."""
+    starts, words, _ = analysis.candidates
+    asked_words = words[starts[doubts] + slots]
+    priors = (analysis.lexicon.counts.words[asked_words, LOG_PRIOR] * (asked_words != NONE)).sum(1)
+    asked, (language, evidence) = np.zeros(own.shape, dtype=np.bool_), np.zeros((2, *own.shape))
+    asked[doubts, slots], language[doubts, slots] = True, answers
+    evidence[doubts, slots] = _LANGUAGE_WEIGHT * answers - _PRIOR_WEIGHT * priors + _PIECE_BONUS * (sizes - 1)
+    evidence[:, 0] += _KEEP_KNOWN
+
+    # To a language model a rare name is as odd as a typo, so it has little say on whether an unknown word stays.
+    chances = np.exp(own) * asked
+    rivals = chances[:, 1:] / np.maximum(chances[:, 1:].sum(1, keepdims=True), _MIN_PROBABILITY)
+    lead = np.clip(language[:, 0] - (rivals * language[:, 1:]).sum(1), -_MAX_LEAD, _MAX_LEAD)
+    on_a_par = (rivals * evidence[:, 1:]).sum(1) + _UNKNOWN_LANGUAGE_WEIGHT * lead + _KEEP_UNKNOWN
+    evidence[:, 0] = np.where((words[starts[:-1]] == UNKNOWN).any(1), on_a_par, evidence[:, 0])
+
+    rows = np.unique(doubts)
+    combined = np.where(asked, own + evidence, -np.inf)[rows]
+    combined += np.log(chances[rows].sum(1, keepdims=True)) - np.logaddexp.reduce(combined, axis=1, keepdims=True)
+    logits = own.copy()
+    logits[rows] = np.where(asked[rows], combined, own[rows])
+    return logits
+
+
+@lru_cache(maxsize=2)
+def _load(name: str) -> Rescorer:
+    try:
+        model, info = AutoModelForMaskedLM.from_pretrained(name, use_safetensors=True, output_loading_info=True)
+    except ValueError as error:
+        raise ValueError(f"Expected a masked language model as rescorer, got {name}. Try {_SUGGESTION}.") from error
+    if info["missing_keys"]:
+        raise ValueError(f"Expected a masked language model as rescorer, but {name} lacks its head. Try {_SUGGESTION}.")
+    return Rescorer(model, AutoTokenizer.from_pretrained(name))
+
+
+def load_rescorer(rescorer: Any) -> Rescorer:
+    """From a Hub id, a folder, a loaded model or a fill-mask pipeline."""
+    if isinstance(rescorer, str | os.PathLike):
+        return _load(os.fspath(rescorer))
+    model = rescorer.model if isinstance(rescorer, Pipeline) else rescorer
+    if not isinstance(model, PreTrainedModel) or not type(model).__name__.endswith("ForMaskedLM"):
+        raise TypeError(
+            "Expected rescorer to be a masked language model, its name or a fill-mask pipeline, got "
+            f"{type(model).__name__}. Try {_SUGGESTION}."
+        )
+    return Rescorer(model, getattr(rescorer, "tokenizer", None) or AutoTokenizer.from_pretrained(model.name_or_path))

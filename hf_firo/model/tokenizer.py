@@ -1,0 +1,113 @@
+"""FiRo's tokenizer: the vocabulary, and the tables that find and describe candidates."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from transformers import PreTrainedTokenizer
+
+from hf_firo.engine.calibration import calibrate
+from hf_firo.engine.features.analysis import Analysis, analyse, noise_channel
+from hf_firo.engine.features.lexicon import Lexicon
+from hf_firo.engine.features.reading import tokenize
+from hf_firo.engine.text.characters import fold
+from hf_firo.engine.text.words import BOUNDARY, SPECIAL_TOKENS, UNKNOWN
+from hf_firo.model.configuration import FORMAT_VERSION, check_format_version
+
+DEFAULT_NOISE_RATE = 0.04
+FILE_NAMES = {"vocab_file": "vocab.txt", "tables_file": "tables.safetensors"}
+_WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)*")
+
+
+@lru_cache(maxsize=4)
+def _personalised(lexicon: Lexicon, entries: tuple[str, ...]) -> Lexicon:
+    """An entry such as scikit-learn or New York counts as each of its words."""
+    if not entries:
+        return lexicon
+    return lexicon.with_own_words([word for entry in entries for word in _WORD.findall(entry)])
+
+
+class FiroTokenizer(PreTrainedTokenizer):
+    """Cuts text into lower-case words and symbols. `analyse` goes on to the inputs of `FiroForTextDenoising`.
+
+    Args:
+        vocab_file: The vocabulary, a token on each line.
+        tables_file: The counts, edit costs and clusters.
+        user_words: Words that were given to a pipeline as `vocabulary` and saved with it.
+    """
+
+    vocab_files_names = FILE_NAMES
+
+    def __init__(
+        self,
+        vocab_file: str | Path | None = None,
+        tables_file: str | Path | None = None,
+        user_words: Sequence[str] = (),
+        format_version: int = FORMAT_VERSION,
+        **kwargs: Any,
+    ) -> None:
+        check_format_version(format_version)
+        if vocab_file is None or tables_file is None:
+            missing = "vocab.txt" if vocab_file is None else "tables.safetensors"
+            raise ValueError(
+                f"Expected {missing} in the model folder {kwargs.get('name_or_path', '')}, but it is missing. "
+                "Copy the whole folder, or save the tokenizer beside the model."
+            )
+        self._lexicon = Lexicon.load(Path(vocab_file), Path(tables_file))
+        self.user_words = list(user_words)
+        kwargs.setdefault("unk_token", SPECIAL_TOKENS[UNKNOWN])
+        kwargs.setdefault("pad_token", SPECIAL_TOKENS[BOUNDARY])
+        super().__init__(user_words=self.user_words, format_version=format_version, **kwargs)
+
+    @classmethod
+    def from_pretrained(cls, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return super().from_pretrained(*args, **kwargs)
+        except ImportError as error:
+            # Without protobuf, transformers 4 answers any error of a tokenizer by asking for protobuf.
+            if isinstance(error.__context__, ValueError):
+                raise error.__context__ from None
+            raise
+
+    @property
+    def vocab_size(self) -> int:
+        return len(self._lexicon.vocabulary)
+
+    def get_vocab(self) -> dict[str, int]:
+        return self._lexicon.vocabulary.ids | self.added_tokens_encoder
+
+    def _tokenize(self, text: str, **kwargs: Any) -> list[str]:
+        _, _, tokens = tokenize(self._lexicon, [text], protect=False)
+        return [fold(text[start:end]) for start, end in zip(tokens.starts, tokens.ends, strict=True) if end > start]
+
+    def _convert_token_to_id(self, token: str) -> int:
+        return self._lexicon.vocabulary.ids.get(token.replace(" ", ""), UNKNOWN)
+
+    def _convert_id_to_token(self, index: int) -> str:
+        return self._lexicon.vocabulary.words[index]
+
+    def save_vocabulary(self, save_directory: str, filename_prefix: str | None = None) -> tuple[str, ...]:
+        prefix = f"{filename_prefix}-" if filename_prefix else ""
+        paths = [Path(save_directory, prefix + name) for name in self.vocab_files_names.values()]
+        self._lexicon.save(*paths)
+        return tuple(map(str, paths))
+
+    def analyse(
+        self,
+        texts: Sequence[str],
+        *,
+        noise_rate: float = DEFAULT_NOISE_RATE,
+        vocabulary: Sequence[str] = (),
+        protect: bool = True,
+        ignored: np.ndarray | None = None,
+        letters: bool = False,
+    ) -> Analysis:
+        """Find the doubtful words of `texts`. The result's `inputs` are the model's, as NumPy arrays."""
+        lexicon = _personalised(self._lexicon, (*self.user_words, *vocabulary))
+        analysis = analyse(lexicon, texts, noise_channel(noise_rate), protect=protect, ignored=ignored, letters=letters)
+        if len(analysis.spans):
+            calibrate(analysis, noise_rate)
+        return analysis

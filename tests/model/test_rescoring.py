@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+import torch
+from transformers import pipeline
+
+from hf_firo.model.rescoring import _Question, load_rescorer
+
+RESCORER = "distilbert/distilbert-base-uncased"
+
+
+def test_rescorer_uses_context_beyond_the_window(repair):
+    garage = "The mechanic repaired the engine, so I could finally get my old cae back."
+    vet = "The vet cured the meowing kitten, so I could finally get my old cae back."
+    options = {"noise_rate": 0.3, "threshold": 0}
+    assert repair(garage, **options).split()[-2] == repair(vet, **options).split()[-2]
+    assert repair(garage, rescorer=RESCORER, **options) == garage.replace("cae", "car")
+    assert repair(vet, rescorer=RESCORER, **options) == vet.replace("cae", "cat")
+
+
+def test_a_fill_mask_pipeline_or_a_model_serves_too(repair):
+    fill_mask, text = pipeline("fill-mask", model=RESCORER), "\ud800 I got a leter form my sister."
+    for rescorer in (fill_mask, fill_mask.model):
+        assert repair(text, rescorer=rescorer) == "\ud800 I got a letter from my sister."
+
+
+def test_certain_text_never_reaches_the_language_model(repair, monkeypatch):
+    monkeypatch.setattr("hf_firo.model.rescoring.Rescorer._predict", None)
+    assert repair("Thank you very much.", rescorer=RESCORER) == "Thank you very much."
+
+
+def test_answers_follow_the_chain_rule():
+    rescorer = load_rescorer(RESCORER)
+    tokenizer, model = rescorer._tokenizer, rescorer._model
+    left, (first, second), right = (
+        tuple(tokenizer.encode(text, add_special_tokens=False)) for text in ("a", "snowboard", ".")
+    )
+
+    def log_probability(middle, place, piece):
+        ids = torch.tensor([[tokenizer.cls_token_id, *left, *middle, *right, tokenizer.sep_token_id]])
+        return model(ids).logits[0, place].log_softmax(0)[piece].item()
+
+    mask = tokenizer.mask_token_id
+    expected = log_probability([mask, mask], 2, first) + log_probability([first, mask], 3, second)
+    with torch.inference_mode():
+        np.testing.assert_allclose(
+            rescorer._answers([_Question(left, (first, second), right)], "cpu"), expected, atol=1e-3
+        )
+
+
+def test_a_classifier_is_refused(denoise):
+    with pytest.raises(ValueError, match="lacks its head"):
+        denoise("text", rescorer="distilbert/distilbert-base-uncased-finetuned-sst-2-english")

@@ -1,0 +1,69 @@
+from random import Random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hf_firo.engine.features.describe import REACH
+from hf_firo.engine.streaming import denoise_stream
+from hf_firo.engine.text import sections
+
+PIECES = [
+    *("teh", "recieved", "Definately", "WRNOG", "form", "a", "the", "infor mation", "alot", "dont", "n't", "'s"),
+    *("t\u0435rrible", "b0ring", "ter\u200brible", "sooooo", "İ", "ß", "\ud83d", "\0", "😀", "é", "e\u0301"),
+    *(" ", " ", " ", " ", " ", "\n", "\r\n", "\r", ".", ",", "’", "`", "\n```\n", "<b>", "/", "-"),
+]
+texts = st.lists(st.sampled_from(PIECES) | st.text(st.characters(), max_size=3), max_size=30).map("".join)
+options = st.fixed_dictionaries({"noise_rate": st.sampled_from([0.04, 0.3]), "protect": st.booleans()})
+
+
+@given(texts | st.text(st.characters()), options)
+def test_corrections_rebuild_the_output(denoise, text, options):
+    [result] = denoise(text, threshold=0, **options)
+    rebuilt, position = "", 0
+    for correction in result["corrections"]:
+        assert position <= correction["start"] < correction["end"]
+        assert text[correction["start"] : correction["end"]] == correction["original"] != correction["replacement"]
+        rebuilt += text[position : correction["start"]] + correction["replacement"]
+        position = correction["end"]
+    assert rebuilt + text[position:] == result["denoised_text"]
+
+
+@given(st.lists(texts, max_size=6), st.none() | st.integers(1, 4), options)
+def test_batching_changes_nothing(denoise, batch, batch_size, options):
+    assert denoise(batch, batch_size=batch_size, **options) == [denoise(text, **options)[0] for text in batch]
+
+
+@given(texts, st.data())
+def test_streaming_agrees_with_the_whole_text(denoise, text, data):
+    cuts = sorted(data.draw(st.lists(st.integers(0, len(text)), max_size=5)))
+    pieces = [text[start:end] for start, end in zip([0, *cuts], [*cuts, len(text)], strict=True)]
+    parts = [part for batch in denoise_stream(denoise, pieces) for part in batch]
+    assert "".join(part.denoised_text + part.line_end for part in parts) == denoise(text)[0]["denoised_text"]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_cutting_a_long_line_changes_nothing(denoise, monkeypatch, seed):
+    random = Random(seed)
+    pieces = [piece for piece in PIECES if seed % 2 or "\n" not in piece] + [" "] * 20
+    text = "".join(random.choices([*pieces, "x" * 90, "/" * 700, " " * 150], k=12_000))
+    [whole] = denoise(text)
+    monkeypatch.setattr(sections, "SECTION_LENGTH", 2 * sections.MARGIN + 101)
+    monkeypatch.setattr("hf_firo.pipeline.denoising.SECTION_LENGTH", sections.SECTION_LENGTH)
+    assert len(list(sections.sections(sections.slices(text)))) > 3
+    assert len(whole["corrections"]) > 100
+    assert denoise(text) == [whole]
+    parts = [part for batch in denoise_stream(denoise, sections.slices(text)) for part in batch]
+    assert "".join(part.denoised_text + part.line_end for part in parts) == whole["denoised_text"]
+
+
+@given(st.lists(st.sampled_from(["teh", "cat", "sat", "form", "wrnog", "und", "Paris", ",", "7"]), max_size=6))
+def test_words_outside_the_window_have_no_effect(denoise, far):
+    middle = ["we", "all", "said", "that", "it", "was", "a", "wram", "day", "in", "the", "park", "near"]
+    assert min(middle.index("wram"), len(middle) - 1 - middle.index("wram")) >= REACH + 2
+
+    def verdict(words):
+        corrections = denoise(" ".join(words), top_k=3)[0]["corrections"]
+        return next((fix["score"], fix["alternatives"]) for fix in corrections if fix["original"] == "wram")
+
+    assert verdict([*far, *middle, *far]) == verdict(middle)
