@@ -1,5 +1,6 @@
 """Train a network until its held-out loss stops falling."""
 
+import math
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -45,6 +46,8 @@ class Learner:
     def end_round(self, held_out: Sequence[Any]) -> None:
         with torch.no_grad():
             self.losses.append(round(sum(self._loss(batch).item() for batch in held_out) / len(held_out), 5))
+        if not math.isfinite(self.losses[-1]):
+            raise ValueError(f"The run in {self._checkpoint.parent} diverged. Try a lower learning rate.")
         self._schedule.step(self.losses[-1])
         write_json(self._losses_file, self.losses)
         save_checkpoint(self._checkpoint, self.rounds, self._network, self._optimizer)

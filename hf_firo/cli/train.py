@@ -7,7 +7,7 @@ from pathlib import Path
 
 from hf_firo.cli.arguments import toml_setting
 from hf_firo.cli.files import encoding_name
-from hf_firo.training.recipe import Recipe, load_recipe
+from hf_firo.training.recipe import Recipe, load_recipe, model_settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,6 +40,6 @@ def run(arguments: argparse.Namespace) -> None:
     given = {setting.name: getattr(arguments, setting.name, None) for setting in fields(Recipe)}
     overrides = {name: value for name, value in given.items() if value not in (None, [])}
     for setting in arguments.set:
-        overrides |= setting | {"model": overrides.get("model", {}) | setting.get("model", {})}
+        overrides |= setting | {"model": model_settings(overrides, setting)}
     if report := train(load_recipe(arguments.recipe, arguments.data, **overrides), arguments.output, arguments.cpu):
         print(json.dumps(report, indent=2))

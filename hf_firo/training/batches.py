@@ -38,7 +38,7 @@ def labels_of(analysis: Analysis, slips: Sequence[Slip]) -> np.ndarray:
     exact = (nearest[:, 0] == begins) & (nearest[:, 1] == ends)
     # What the pieces of a split word should be on their own has no answer.
     is_piece = ~exact & (nearest[:, 0] < ends) & (analysis.spans[:, 0] == analysis.spans[:, 1])
-    labels = np.where(is_piece, IGNORED, 0)
+    labels = np.where(is_piece, IGNORED, 0).astype(np.int64)
     doubts = np.repeat(np.arange(len(labels)), np.diff(starts))
     right_ones = np.flatnonzero(exact[doubts] & (words == nearest[doubts, 2:]).all(1))
     labels[doubts[right_ones]] = right_ones - starts[doubts[right_ones]]

@@ -19,6 +19,15 @@ from hf_firo.training.recipe import Recipe
 
 _WARM_UP_STEPS = 50
 _WEIGHT_DECAY = 0.01
+# Twice the loss of a blind guess in the widest choice that a batch offers.
+_DIVERGED_LOSS = 2 * math.log(GROUP)
+
+
+class DivergedError(ValueError):
+    def __init__(self, symptom: str, recipe: Recipe) -> None:
+        super().__init__(
+            f"The run diverged: {symptom}. No model was saved. Try a learning_rate below {recipe.learning_rate:g}."
+        )
 
 
 class _Objective(nn.Module):
@@ -72,9 +81,16 @@ def fit(
                     accelerator.backward(loss / own_batches)
             optimizer.step()
             optimizer.zero_grad()
-            running_loss += (loss.item() - running_loss) / min(step - start + 1, 50)
+            # All processes see one loss, so that they stop together.
+            mean_loss = accelerator.reduce(loss.detach(), "mean").item()
+            running_loss += (mean_loss - running_loss) / min(step - start + 1, 50)
+            if not math.isfinite(running_loss) or (step + 1 == steps and running_loss > _DIVERGED_LOSS):
+                raise DivergedError(f"its loss is {running_loss:.3g} at step {step + 1}", recipe)
             progress.set_postfix(loss=f"{running_loss:.4f}", refresh=False)
             progress.update()
             if accelerator.is_main_process and ((step + 1) % recipe.checkpoint_steps == 0 or step + 1 == steps):
                 save_checkpoint(checkpoint, step + 1, model, optimizer)
     model.eval()
+    saved_type = torch.float16 if recipe.half_precision_weights else torch.float32
+    if not all(weight.to(saved_type).isfinite().all() for weight in model.parameters()):
+        raise DivergedError(f"some weights are not finite as {saved_type}", recipe)

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 from tqdm.auto import tqdm
 
+from hf_firo._files import apply_umask
 from hf_firo.engine.clusters.vocabulary import IN_WORD_LIST, Vocabulary
 from hf_firo.engine.features.counts import LOG_COUNT, Counts
 from hf_firo.engine.features.lexicon import Lexicon, counts_of, named_arrays
@@ -55,12 +57,17 @@ def prepare(folds: Sequence[Sequence[str]], lists: Lists, recipe: Recipe, folder
             )
             progress.update()
         build_lexicon(vocabulary, counter.counts(), lists, recipe).save(*lexicon_files(folder))
+        apply_umask(*folder.glob("*.safetensors"))
         progress.update()
 
 
 def load_fold(folder: Path, fold: int, lexicon: Lexicon) -> tuple[Lexicon, TokenStream]:
     """The lexicon that knows nothing of a fold, and that fold's tokens."""
-    arrays = {name: np.array(array) for name, array in load_file(folder / f"fold{fold}.safetensors").items()}
+    path = folder / f"fold{fold}.safetensors"
+    try:
+        arrays = {name: np.array(array) for name, array in load_file(path).items()}
+    except SafetensorError as error:
+        raise ValueError(f"{path} is damaged ({error}). Delete {folder} to start again.") from error
     return lexicon.with_counts(counts_of(arrays), arrays["known"]), TokenStream(
         arrays["stream.ids"], arrays["stream.cases"]
     )

@@ -1,11 +1,13 @@
 """Everything that determines a trained model. docs/training.md explains each setting."""
 
 import inspect
+import re
 import tomllib
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, get_args, get_origin
 
+from hf_firo._files import reading_codec
 from hf_firo.engine.clusters.custom import cluster_factory
 from hf_firo.model.configuration import FiroConfig
 
@@ -23,6 +25,9 @@ _FILE_SETTINGS = (
     "offensive_words",
 )
 _MAY_BE_ZERO = ("seed", "context_epochs", "loader_workers")
+_MODEL_SIZES = ("num_embeddings", "embedding_size", "hidden_size", "scorer_size", "context_window")
+# numpy's limit for a seed, and far above any other setting.
+_NUMBER_LIMIT = 2**32
 
 
 @dataclass(frozen=True)
@@ -71,12 +76,17 @@ class Recipe:
                 raise ValueError(f"Expected the setting {setting.name} to be of type {setting.type}, got {value!r}.")
             if kind in (int, float) and not (value > 0 or (value == 0 and setting.name in _MAY_BE_ZERO)):
                 raise ValueError(f"Expected the setting {setting.name} to be positive, got {value!r}.")
+            if kind in (int, float) and value >= _NUMBER_LIMIT:
+                raise ValueError(f"Expected the setting {setting.name} to be below {_NUMBER_LIMIT:,}, got {value!r}.")
         for name, kinds in (("sounds", [str, str]), ("habits", [str, str, float])):
             for rule in getattr(self, name):
                 if list(map(type, rule)) != kinds:
                     raise ValueError(
                         f"Expected each of {name} to be {[kind.__name__ for kind in kinds]}, got {rule!r}."
                     )
+        for habit in self.habits:
+            _check_habit(*habit)
+        reading_codec(self.encoding)
         if self.noise not in NOISES:
             raise ValueError(f"Expected noise to be one of {NOISES}, got {self.noise!r}.")
         if bool(self.corpus) == bool(self.dataset):
@@ -86,8 +96,32 @@ class Recipe:
         _reject_unknown(
             self.model, set(inspect.signature(FiroConfig.__init__).parameters) - {"self", "kwargs", "vocab_size"}
         )
+        for name in _MODEL_SIZES:
+            if (size := self.model.get(name)) is not None and (type(size) is not int or size < 1):
+                raise ValueError(f"Expected the setting model.{name} to be a positive whole number, got {size!r}.")
         FiroConfig(**self.model)
         cluster_factory(self.clusters)
+
+
+def _check_habit(pattern: str, replacement: str, rate: float) -> None:
+    try:
+        re.sub(pattern, replacement, "")
+    except (re.error, IndexError, OverflowError) as error:
+        raise ValueError(
+            f"Expected a regular expression and a replacement in habits, got {pattern!r} and {replacement!r}: {error}."
+        ) from error
+    if not 0 < rate <= 1:
+        raise ValueError(f"Expected the rate of the habit {pattern!r} to be above 0 and at most 1, got {rate}.")
+
+
+def model_settings(*sources: dict[str, Any]) -> dict[str, Any]:
+    """The `model` tables of these settings, merged. The later ones win."""
+    merged: dict[str, Any] = {}
+    for table in (settings.get("model", {}) for settings in sources):
+        if not isinstance(table, dict):
+            raise ValueError(f"Expected model to be a table, as in model.embedding_size=64, got {table!r}.")
+        merged |= table
+    return merged
 
 
 def _reject_unknown(settings: dict[str, Any], known: set[str]) -> None:
@@ -122,6 +156,6 @@ def load_recipe(name: str | None = None, data: Path | None = None, **overrides: 
         for key in settings.keys() & set(_FILE_SETTINGS) - overrides.keys():
             if isinstance(settings[key], list):
                 settings[key] = [_located(str(entry), path, data) for entry in settings[key]]
-    settings |= overrides | {"model": settings.get("model", {}) | overrides.get("model", {})}
+    settings |= overrides | {"model": model_settings(settings, overrides)}
     _reject_unknown(settings, {setting.name for setting in fields(Recipe)})
     return Recipe(**settings)

@@ -96,7 +96,12 @@ def _frequencies(source: str, encoding: str, size: str) -> dict[str, float]:
     """Each word's share of all words."""
     rows: Iterable[tuple[str, float]]
     if source.startswith(FROM_WORDFREQ):
-        rows = import_extra("wordfreq", "train").get_frequency_dict(source.removeprefix(FROM_WORDFREQ), size).items()
+        wordfreq = import_extra("wordfreq", "train")
+        try:
+            rows = wordfreq.get_frequency_dict(source.removeprefix(FROM_WORDFREQ), size).items()
+        except LookupError as error:
+            languages = ", ".join(sorted(wordfreq.available_languages(size)))
+            raise ValueError(f"Expected one of wordfreq's languages ({languages}), got {source!r}.") from error
     else:
         tables = (
             _checked_rows(path, encoding, "a word and its count", lambda row: len(row) == 2 and _is_count(row[1]))

@@ -11,6 +11,7 @@ import torch
 from accelerate import Accelerator
 from accelerate.utils import DistributedDataParallelKwargs, InitProcessGroupKwargs, set_seed
 
+from hf_firo._files import apply_umask, staged, write_text
 from hf_firo.engine.features.counts import LOG_PRIOR
 from hf_firo.engine.features.lexicon import Lexicon
 from hf_firo.model.configuration import FiroConfig
@@ -22,7 +23,7 @@ from hf_firo.pipeline.denoising import TextDenoisingPipeline
 from hf_firo.training.batches import Batches
 from hf_firo.training.corpus import split_corpus
 from hf_firo.training.held_out import evaluate
-from hf_firo.training.loop import fit
+from hf_firo.training.loop import DivergedError, fit
 from hf_firo.training.preparation import lexicon_files, load_fold, prepare
 from hf_firo.training.recipe import Recipe
 from hf_firo.training.sources import Lists, read_corpus, read_lists
@@ -31,6 +32,8 @@ from hf_firo.training.tables import embedding_rows, learn_noise
 
 # The other processes wait while the first one counts the corpus.
 _WAIT_LIMIT = timedelta(hours=12)
+# Files that mark a working folder as a run's own, and as ready for training.
+_CLAIMED, _PREPARED = "firo-run", "prepared"
 
 
 def _identity(recipe: Recipe, lines: list[str], lists: Lists, processes: int) -> str:
@@ -43,6 +46,18 @@ def _identity(recipe: Recipe, lines: list[str], lists: Lists, processes: int) ->
     return digest.hexdigest()
 
 
+def _claim(work: Path, accelerator: Accelerator) -> None:
+    """Make the working folder. It is deleted in the end, so one that no run made is refused."""
+    if work.is_symlink() or (work.exists() and not any((work / mark).is_file() for mark in (_CLAIMED, _PREPARED))):
+        raise FileExistsError(
+            f"The run would keep its state in {work}, which exists and is not from `firo train`. "
+            "Move it, or name another output folder."
+        )
+    if accelerator.is_main_process and not work.exists():
+        with staged(work) as draft:
+            write_text(draft / _CLAIMED, "An unfinished run of `firo train`, which deletes this folder when it ends.\n")
+
+
 def _save(denoise: TextDenoisingPipeline, report: dict[str, object], half: bool, work: Path, output: Path) -> None:
     """The output folder appears whole or not at all."""
     staging = work / "model"
@@ -52,6 +67,7 @@ def _save(denoise: TextDenoisingPipeline, report: dict[str, object], half: bool,
         weights = {name: value.half() if value.is_floating_point() else value for name, value in weights.items()}
     denoise.model.save_pretrained(staging, state_dict=weights)
     write_report(staging, report)
+    apply_umask(*staging.iterdir())
     if output.exists():
         output.rmdir()
     staging.rename(output)
@@ -72,13 +88,13 @@ def train(recipe: Recipe, output: Path, cpu: bool = False) -> dict[str, object] 
     folds, held_out = split_corpus(lines)
 
     work = output.with_name(f"{output.name}.partial")
-    marker, identity = work / "prepared", _identity(recipe, lines, lists, accelerator.num_processes)
+    _claim(work, accelerator)
+    marker, identity = work / _PREPARED, _identity(recipe, lines, lists, accelerator.num_processes)
     if accelerator.is_main_process and not marker.exists():
-        work.mkdir(parents=True, exist_ok=True)
         prepare(folds, lists, recipe, work)
-        marker.write_text(identity)
+        write_text(marker, identity)
     accelerator.wait_for_everyone()
-    if marker.read_text() != identity:
+    if marker.read_bytes() != identity.encode():
         raise ValueError(
             f"{work} holds an unfinished run with other settings or data. Repeat that run's command to finish it, "
             "or delete the folder."
@@ -95,7 +111,13 @@ def train(recipe: Recipe, output: Path, cpu: bool = False) -> dict[str, object] 
     )
     parts = [(fold, *load_fold(work, number, lexicon)) for number, fold in enumerate(folds)]
     batches = Batches(parts, corrupter, LineSampler(lists.foreign), config, recipe)
-    fit(model, batches, recipe, accelerator, work / "checkpoint.safetensors")
+    try:
+        fit(model, batches, recipe, accelerator, work / "checkpoint.safetensors")
+    except DivergedError:
+        # Resuming would diverge again, and the folder would stand in the way of a run with other settings.
+        if accelerator.is_main_process:
+            shutil.rmtree(work)
+        raise
 
     report: dict[str, object] | None = None
     accelerator.wait_for_everyone()

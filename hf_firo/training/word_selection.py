@@ -27,6 +27,8 @@ _MIN_CLITIC_STEMS, _MIN_CLITIC_SHARE = 10, 0.05
 _AFFIXES, _MAX_AFFIX, _MIN_STEM = 60, 5, 4
 # Latin letters below this are real letters of some language, such as the Turkish ı, whatever they look like.
 _END_OF_LATIN = 0x250
+# The other half of the index is left for users' own words.
+MAX_VOCABULARY = MAX_WORDS // 2
 
 
 def choose_alphabet(lines: Sequence[str]) -> str:
@@ -138,7 +140,11 @@ def choose_vocabulary(lines: Sequence[str], lists: Lists, recipe: Recipe) -> Voc
     def rarity(word: str) -> tuple[float, str]:
         return -counts[word] / total - lists.frequencies.get(word, 0) - 1e-8 * (word in listed), word
 
-    size = min(recipe.max_vocabulary, MAX_WORDS // 2)
+    if (size := min(recipe.max_vocabulary, len(words))) > MAX_VOCABULARY:
+        raise ValueError(
+            f"Expected a vocabulary of at most {MAX_VOCABULARY:,} words, got {size:,}. "
+            "Lower max_vocabulary, which keeps the commonest."
+        )
     chosen = [*SPECIAL_TOKENS, *sorted(clitics), *sorted(words, key=rarity)[:size]]
     # The n't of pre-tokenised text is a piece of many words, not a word.
     endings = Counter(word[word.index("'") - 1 :] for word in listed | seen if "'" in word[2:] and not has_clitic(word))

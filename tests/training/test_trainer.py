@@ -12,6 +12,7 @@ from transformers import pipeline
 
 from hf_firo import FiroTokenizer
 from hf_firo.cli import main
+from hf_firo.training import word_selection
 from hf_firo.training.recipe import load_recipe
 from hf_firo.training.trainer import train
 
@@ -126,6 +127,16 @@ def test_training_from_a_dataset(french_corpus, tmp_path, capsys):
         (["short.txt", "--set", "model.width=2"], "Unknown settings ['width']"),
         (["short.txt", "--set", 'min_count="2"'], "min_count to be of type"),
         (["short.txt", "--epochs", "0"], "epochs to be positive"),
+        (["short.txt", "--epochs", "inf"], "epochs to be below"),
+        (["short.txt", "--set", "ngram_megabytes=1e308"], "ngram_megabytes to be below"),
+        (["short.txt", "--set", 'habits=[["(", "", 0.1]]'], "regular expression"),
+        (["short.txt", "--set", r"habits=[['a', '\g<name>', 0.1]]"], "regular expression"),
+        (["short.txt", "--set", 'habits=[["a", "", nan]]'], "rate of the habit"),
+        (["short.txt", "--set", 'encoding="utf-9"'], "Expected an encoding"),
+        (["short.txt", "--set", 'encoding="hex"'], "Expected an encoding"),
+        (["short.txt", "--set", "model=3"], "model to be a table"),
+        (["short.txt", "--set", "model.hidden_size=-1"], "positive whole number"),
+        (["short.txt", "--word-frequencies", "wordfreq:xx"], "wordfreq's languages"),
         (["--recipe", "english"], "--data"),
         (["short.txt", "--output", "."], "new or empty output folder"),
     ],
@@ -136,3 +147,30 @@ def test_bad_runs_are_refused_and_write_nothing(tmp_path, monkeypatch, capsys, a
     assert main(["train", "--cpu", "--output", "model", *arguments]) == 1
     assert message in capsys.readouterr().err
     assert [path.name for path in tmp_path.iterdir()] == ["short.txt"]
+
+
+def test_a_folder_that_no_run_made_is_left_alone(french_corpus, tmp_path, capsys):
+    thesis = tmp_path / "m.partial/thesis.txt"
+    thesis.parent.mkdir()
+    thesis.write_text("years of work")
+    assert main(["train", str(french_corpus), "--output", str(tmp_path / "m"), "--cpu", "--epochs", "0.1"]) == 1
+    assert "not from `firo train`" in capsys.readouterr().err
+    assert sorted(tmp_path.rglob("*")) == [thesis.parent, thesis]
+
+
+@pytest.mark.parametrize("learning_rate", [30, 1e6])
+def test_a_diverged_run_is_an_error_and_leaves_nothing(french_corpus, tmp_path, learning_rate):
+    recipe = load_recipe(corpus=[str(french_corpus)], learning_rate=learning_rate, epochs=0.3, context_epochs=0.1)
+    with pytest.raises(ValueError, match="diverged"):
+        train(recipe, tmp_path / "model", cpu=True)
+    assert not any(tmp_path.iterdir())
+
+
+def test_a_vocabulary_past_the_limit_is_refused_not_cut(train_french, monkeypatch):
+    monkeypatch.setattr(word_selection, "MAX_VOCABULARY", 20)
+    with pytest.raises(ValueError, match="at most 20 words"):
+        train_french(epochs=0.1)
+
+
+def test_all_files_of_a_trained_model_have_one_mode(french_model, french_corpus):
+    assert {path.stat().st_mode for path in french_model.iterdir()} == {french_corpus.stat().st_mode}

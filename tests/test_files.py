@@ -1,0 +1,47 @@
+import bz2
+import gzip
+import lzma
+import os
+import sys
+from random import Random
+
+import numpy as np
+import pytest
+from safetensors.numpy import save_file
+
+from hf_firo._files import open_text, staged
+
+
+def read(path, encoding="utf-8"):
+    with open_text(path, encoding) as file:
+        return file.read()
+
+
+@pytest.mark.parametrize(("suffix", "module"), [(".gz", gzip), (".bz2", bz2), (".xz", lzma), (".GZ", gzip)])
+def test_a_damaged_archive_is_named(tmp_path, suffix, module):
+    path, text = tmp_path / f"corpus{suffix}", " ".join(map(str, Random(0).sample(range(9999), 999)))
+    whole = module.compress(text.encode("utf-8-sig"))
+    path.write_bytes(whole)
+    assert read(path) == text
+    for damaged in (whole[:-20], b"plain text, and long enough", whole[:10] + b"\xff" * 30 + whole[40:]):
+        path.write_bytes(damaged)
+        with pytest.raises(ValueError, match=f"corpus{suffix} is damaged"):
+            read(path)
+
+
+def test_a_missing_file_is_not_called_damaged(tmp_path):
+    with pytest.raises(FileNotFoundError):
+        read(tmp_path / "missing.gz")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no umask")
+@pytest.mark.parametrize("umask", [0o022, 0o002, 0o077])
+def test_staged_weights_follow_the_umask(tmp_path, umask):
+    before = os.umask(umask)
+    try:
+        with staged(tmp_path / "model") as draft:
+            draft.mkdir()
+            save_file({"weight": np.zeros(1)}, draft / "weights")
+    finally:
+        os.umask(before)
+    assert [path.stat().st_mode & 0o777 for path in (tmp_path / "model").iterdir()] == [0o666 & ~umask]
