@@ -5,6 +5,7 @@ from importlib.metadata import version
 from hf_firo.certification.certifying import certify
 from hf_firo.engine.clusters.custom import register_clusters
 from hf_firo.guarding.pipelines import guard
+from hf_firo.hub.models import push_model
 from hf_firo.model.configuration import FiroConfig
 from hf_firo.model.network import FiroForTextDenoising
 from hf_firo.model.tokenizer import FiroTokenizer
@@ -24,4 +25,4 @@ __all__ = [
     "register_clusters",
 ]
 
-registration.register()
+registration.register(push_model)

@@ -17,9 +17,10 @@ from torch.nn import functional
 from hf_firo.baselines.base import TOKEN
 from hf_firo.baselines.noisy_text import NoisyLines
 from hf_firo.baselines.scrnn import ScRNN
-from hf_firo.engine.features.analysis import analyse, noise_channel
+from hf_firo.engine.features.analysis import analyse
 from hf_firo.engine.features.counts import LOG_PRIOR
 from hf_firo.engine.features.lexicon import Lexicon
+from hf_firo.engine.settings import noise_channel
 from hf_firo.engine.text.words import UNKNOWN
 from hf_firo.model.network import IGNORED, FiroForTextDenoising
 from hf_firo.noise.corruption import Slip

@@ -72,7 +72,7 @@ def _checked_guard(classifier: Any, denoiser: Any, options: dict[str, Any]) -> t
             f"Expected a text-denoising pipeline, whose context is known to be finite, got {denoiser!r:.60}. "
             "Give its options to pipeline() instead of wrapping it."
         )
-    if denoiser._options({}).rescorer is not None:
+    if denoiser.options().rescorer is not None:
         raise ValueError(
             "Expected a denoiser without a rescorer, got one with. A rescorer reads the whole sentence, so its "
             "outputs cannot be listed. Leave out `rescorer`."

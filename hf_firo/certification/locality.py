@@ -38,21 +38,21 @@ class Locality:
     """
 
     def __init__(self, denoise: TextDenoisingPipeline, text: str, edited: Sequence[str]) -> None:
-        self._denoise, self._options, config = denoise, denoise._options({}), denoise.model.config
-        self._lexicon = denoise.preprocess([""], ignored=None, options=self._options).lexicon
-        has_code = self._options.protect and "`" in text
+        self._engine = engine = denoise.engine()
+        self._lexicon, settings = engine.lexicon, engine.settings
+        has_code = settings.protect and "`" in text
         code_may_move = has_code and ("`" in "".join(edited) or len(text) + len(edited) >= MAX_INLINE_LENGTH)
-        has_markup = self._options.protect and _FAR_REACHING.search(text)
-        self.is_opaque = bool(self._options.ignore or has_markup or code_may_move or denoise.model.reads_letters)
+        has_markup = settings.protect and _FAR_REACHING.search(text)
+        self.is_opaque = bool(settings.ignore or has_markup or code_may_move or engine.reads_letters)
         # A span of code is one token however long it is, so counting pieces says nothing of distance.
-        is_bounded = config.context != "global_attention" and not has_code
+        is_bounded = engine.window is not None and not has_code
         # The case of one more token decides what the farthest is taken to be.
-        self._reach = max(config.context_window, REACH) + 1 if is_bounded else len(text)
+        self._reach = max(engine.window or 0, REACH) + 1 if is_bounded else len(text)
 
     def read(self, pieces: Sequence[str]) -> list[Reading]:
         # A capital says more after a word than at the start of a sentence, and an edit may change which it is.
         lines = ["", *(f"{lead}{piece} 0" for piece in pieces for lead in ("", f"{_INERT_WORD} "))]
-        analysis = self._denoise.preprocess(lines, ignored=None, options=self._options)
+        analysis = self._engine.analyse(lines)
         tokens, seen = analysis.tokens, analysis.outward()
         bounds = tokens.starts.searchsorted(list(accumulate(len(line) + 1 for line in lines))).tolist()
         rows = [slice(*pair) for pair in pairwise(bounds)]
@@ -71,12 +71,11 @@ class Locality:
 
     def repair(self, windows: Sequence[tuple[str, str, str]]) -> list[str]:
         """What becomes of the middle piece of each window. It must join with nothing."""
-        denoise, options = self._denoise, self._options
-        analysis = denoise.preprocess(list(map("".join, windows)), ignored=None, options=options)
+        analysis = self._engine.analyse(list(map("".join, windows)))
         lengths = np.array([(len(left), len(piece), len(right) + 1) for left, piece, right in windows])
         bounds = np.cumsum(lengths).reshape(-1, 3)[:, :2]
         is_inside = bounds.ravel().searchsorted(analysis.tokens.starts[analysis.spans[:, 0]], side="right") % 2 == 1
-        fixes = denoise.postprocess(denoise._forward(analysis.only(is_inside), options=options), options=options)
+        fixes = self._engine.decide(analysis.only(is_inside))
         own = np.searchsorted([fix["start"] for fix in fixes], bounds).tolist()
         return [
             apply_corrections(analysis.text, fixes[first:last], start, end)

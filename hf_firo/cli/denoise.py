@@ -10,6 +10,7 @@ import transformers
 
 from hf_firo.cli.arguments import checked_device
 from hf_firo.cli.files import STANDARD_INPUT, encoding_name, read_pieces, read_words
+from hf_firo.engine.settings import NOISES
 from hf_firo.engine.streaming import LinePart, denoise_stream
 from hf_firo.pipeline.denoising import TASK
 from hf_firo.pipeline.options import Options
@@ -22,12 +23,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="write a JSON object with the corrections for each line")
     add("--model", default=DEFAULT_MODEL, help="a model folder or Hub id (default: the built-in English model)")
     add("--encoding", type=encoding_name, default="utf-8", help="of the files and the text written (default: utf-8)")
-    add(
-        "--noise-rate",
-        type=float,
-        default=defaults.noise_rate,
-        help="the share of words expected to be wrong; 0.3 suits text under attack (default: %(default)s)",
-    )
+    add("--noise", choices=NOISES, default=defaults.noise, help="what kind of text this is (default: %(default)s)")
+    add("--noise-rate", type=float, help="the share of words expected to be wrong (default: set by --noise)")
     add("--threshold", type=float, help="the lowest score to act on (default: 0.5, less if the noise rate is high)")
     add("--top-k", type=int, metavar="K", help="with --json, add up to K alternatives to each correction")
     add("--vocabulary", action="append", default=[], metavar="FILE", help="a file of your own words; may be repeated")
@@ -62,7 +59,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     encoder = codecs.getincrementalencoder("utf-8" if arguments.json else arguments.encoding.removesuffix("-sig"))()
     for name in arguments.files:
-        for parts in denoise_stream(denoise, read_pieces(name, arguments.encoding)):
+        for parts in denoise_stream(denoise.engine(), read_pieces(name, arguments.encoding)):
             lines = (_as_json(name, part) if arguments.json else part.denoised_text + part.line_end for part in parts)
             sys.stdout.buffer.write(encoder.encode("".join(lines)))
             sys.stdout.buffer.flush()

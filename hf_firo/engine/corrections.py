@@ -1,4 +1,4 @@
-"""From the probabilities of candidates to corrections, and from corrections to text."""
+"""From the logits of candidates to corrections, and from corrections to text."""
 
 from collections.abc import Iterable
 from operator import itemgetter
@@ -6,7 +6,8 @@ from typing import NotRequired, TypedDict
 
 import numpy as np
 
-from hf_firo.engine.clusters.ranking import NONE
+from hf_firo._jit import helper, kernel
+from hf_firo.engine.clusters.members import NONE
 from hf_firo.engine.features.analysis import Analysis
 from hf_firo.engine.features.reading import Unmasked
 from hf_firo.engine.text.casing import styled_like
@@ -31,43 +32,74 @@ class Denoised(TypedDict):
     corrections: list[Correction]
 
 
-def candidate_text(analysis: Analysis, doubt: int, slot: int, original: str) -> str:
-    first, second = analysis.candidates.words[analysis.candidates.starts[doubt] + slot].tolist()
+def candidate_text(analysis: Analysis, candidate: int, original: str) -> str:
+    words = analysis.candidates.words[candidate].tolist()
     spelling = analysis.lexicon.spelling
-    return styled_like(original, spelling(first) if second == NONE else f"{spelling(first)} {spelling(second)}")
+    text = spelling(words[0]) if words[1] == NONE else " ".join(spelling(word) for word in words if word != NONE)
+    return styled_like(original, text)
 
 
-def _accepted_doubts(analysis: Analysis, probabilities: np.ndarray, threshold: float) -> np.ndarray:
-    """The doubts whose likeliest candidate is a change, and likely enough. No two of them share a token."""
-    best = probabilities.max(1)
-    accepted = np.flatnonzero((best > probabilities[:, 0]) & (best >= threshold))
-    if len(accepted) < 2:
-        return accepted
-    firsts, lasts = analysis.spans[accepted].T
-    joins = firsts != lasts
-    if not joins.any():
-        return accepted
-    # Joining two tokens wins over changing either. Of two joins that share a token, the likelier wins.
-    join_scores = np.zeros(len(analysis.tokens.ids), dtype=best.dtype)
-    join_scores[firsts[joins]] = best[accepted[joins]]
-    wins = (join_scores > np.roll(join_scores, 1)) & (join_scores >= np.roll(join_scores, -1))
-    return accepted[np.where(joins, wins[firsts], ~wins[firsts] & ~wins[firsts - 1])]
+@helper
+def _beats(spans: np.ndarray, one: int, score: float, other: int, other_score: float) -> bool:
+    """Of two spans that overlap: one that holds the other wins, else the likelier, else the earlier."""
+    if spans[one, 0] <= spans[other, 0] and spans[one, 1] >= spans[other, 1]:
+        return True
+    if spans[other, 0] <= spans[one, 0] and spans[other, 1] >= spans[one, 1]:
+        return False
+    return score > other_score or (score == other_score and one < other)
 
 
-def _correction(analysis: Analysis, doubt: int, scores: list[float], top_k: int) -> Correction:
-    first, last = analysis.spans[doubt].tolist()
-    start, end = analysis.tokens.starts.item(first), analysis.tokens.ends.item(last)
-    original = analysis.text[start:end]
-    slots = sorted(range(1, len(scores)), key=scores.__getitem__, reverse=True)[: top_k + 1]
-    best, *others = (
-        Alternative(replacement=candidate_text(analysis, doubt, slot, original), score=round(scores[slot], 4))
-        for slot in slots
-        if scores[slot] > 0
-    )
-    correction = Correction(start=start, end=end, original=original, **best)
-    if top_k:
-        correction["alternatives"] = others
-    return correction
+@kernel
+def _choose(
+    logits: np.ndarray, starts: np.ndarray, spans: np.ndarray, threshold: float, tokens: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each candidate's score (a softmax within its doubt), and the doubts to change with their best candidates.
+
+    A doubt is changed if its likeliest candidate is a change, is likely enough, and no overlapping change beats it.
+    """
+    scores, count = np.empty(len(logits), dtype=np.float64), 0
+    doubts, best = np.empty(len(spans), dtype=np.int64), np.empty(len(spans), dtype=np.int64)
+    for doubt in range(len(spans)):
+        top, total = starts[doubt], 0.0
+        for row in range(starts[doubt] + 1, starts[doubt + 1]):
+            top = row if logits[row] > logits[top] else top
+        for row in range(starts[doubt], starts[doubt + 1]):
+            scores[row] = np.exp(np.float64(logits[row]) - logits[top])
+            total += scores[row]
+        for row in range(starts[doubt], starts[doubt + 1]):
+            scores[row] /= total
+        if top != starts[doubt] and scores[top] >= threshold:
+            doubts[count], best[count] = doubt, top
+            count += 1
+
+    beaten, taken = np.zeros(count, dtype=np.bool_), np.zeros(tokens, dtype=np.bool_)
+    for i in range(count):
+        one, j = doubts[i], i + 1
+        # Doubts come in the order of their first tokens, so all that overlap this one have been met after this loop.
+        while j < count and spans[doubts[j], 0] <= spans[one, 1]:
+            if spans[one, 0] < spans[one, 1] and spans[doubts[j], 0] < spans[doubts[j], 1]:
+                beaten[j if _beats(spans, one, scores[best[i]], doubts[j], scores[best[j]]) else i] = True
+            j += 1
+        if spans[one, 0] < spans[one, 1] and not beaten[i]:
+            for token in range(spans[one, 0], spans[one, 1] + 1):
+                taken[token] = True
+    kept = 0
+    for i in range(count):
+        first, last = spans[doubts[i], 0], spans[doubts[i], 1]
+        if not (taken[first] if first == last else beaten[i]):
+            doubts[kept], best[kept] = doubts[i], best[i]
+            kept += 1
+    return scores, doubts[:kept], best[:kept]
+
+
+def _alternatives(analysis: Analysis, scores: np.ndarray, doubt: int, original: str, top_k: int) -> list[Alternative]:
+    starts = analysis.candidates.starts
+    rows = sorted(range(starts[doubt] + 1, starts[doubt + 1]), key=scores.item, reverse=True)[1 : top_k + 1]
+    return [
+        {"replacement": candidate_text(analysis, row, original), "score": round(scores.item(row), 4)}
+        for row in rows
+        if scores[row] > 0
+    ]
 
 
 def _restoration(analysis: Analysis, disguise: Unmasked, top_k: int) -> Correction:
@@ -79,13 +111,28 @@ def _restoration(analysis: Analysis, disguise: Unmasked, top_k: int) -> Correcti
     return correction
 
 
-def find_corrections(analysis: Analysis, probabilities: np.ndarray, threshold: float, top_k: int) -> list[Correction]:
-    """In order, with offsets into `analysis.text`. `probabilities` is [doubts, slots]."""
-    doubts = _accepted_doubts(analysis, probabilities, threshold)
-    rows = zip(doubts.tolist(), probabilities[doubts].tolist(), strict=True)
-    corrections = [_correction(analysis, doubt, scores, top_k) for doubt, scores in rows]
-    corrections += [_restoration(analysis, disguise, top_k) for disguise in analysis.unmasked]
-    return sorted(corrections, key=itemgetter("start"))
+def choose_corrections(analysis: Analysis, logits: np.ndarray, threshold: float, top_k: int) -> list[Correction]:
+    """In order, with offsets into `analysis.text`. There is a logit for each candidate."""
+    tokens, spans, text = analysis.tokens, analysis.spans, analysis.text
+    scores, doubts, best = _choose(logits, analysis.candidates.starts, spans, threshold, len(tokens.ids))
+    corrections = []
+    for doubt, candidate in zip(doubts.tolist(), best.tolist(), strict=True):
+        start, end = tokens.starts.item(spans.item(doubt, 0)), tokens.ends.item(spans.item(doubt, 1))
+        original = text[start:end]
+        correction: Correction = {
+            "start": start,
+            "end": end,
+            "original": original,
+            "replacement": candidate_text(analysis, candidate, original),
+            "score": round(scores.item(candidate), 4),
+        }
+        if top_k:
+            correction["alternatives"] = _alternatives(analysis, scores, doubt, original, top_k)
+        corrections.append(correction)
+    if analysis.unmasked:
+        corrections += [_restoration(analysis, disguise, top_k) for disguise in analysis.unmasked]
+        corrections.sort(key=itemgetter("start"))
+    return corrections
 
 
 def shift(correction: Correction, by: int) -> Correction:

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from hf_firo.engine.corrections import Correction, apply_corrections, shift
+from hf_firo.engine.denoiser import Engine
 from hf_firo.engine.text.protection import matched_characters
 from hf_firo.engine.text.sections import sections
-from hf_firo.pipeline.denoising import TextDenoisingPipeline
 
 _LINE = re.compile(r"(?!\Z)([^\r\n]*)(\r\n?|\n|\Z)")
 
@@ -23,17 +23,17 @@ class LinePart(NamedTuple):
     line_end: str
 
 
-def denoise_stream(denoise: TextDenoisingPipeline, pieces: Iterable[str]) -> Iterator[list[LinePart]]:
+def denoise_stream(engine: Engine, pieces: Iterable[str]) -> Iterator[list[LinePart]]:
     """The lines of the text that `pieces` make up, as soon as each is complete. `ignore` applies line by line."""
-    options = denoise._options({})
+    ignore = engine.settings.ignore
     number, line_start, done = 1, 0, 0
     for section in sections(pieces):
         text, offset, ignored = section.text, section.offset, None
-        if options.ignore:
+        if ignore:
             ignored = np.zeros(len(text), dtype=np.bool_)
             for line in _LINE.finditer(text):
-                ignored[line.start() : line.end(1)] = matched_characters(line[1], options.ignore)
-        pending = denoise._correct_section(section, ignored, options)[::-1]
+                ignored[line.start() : line.end(1)] = matched_characters(line[1], ignore)
+        pending = engine.correct_section(section, ignored)[::-1]
         # The last correction may reach a little into the next section.
         end = max(section.end, pending[0]["end"]) if pending else section.end
         parts = []

@@ -13,10 +13,10 @@ from transformers import pipeline
 from hf_firo.baselines import RobEn, ScRNN
 from hf_firo.baselines.budget import Budget
 from hf_firo.baselines.training import PAPER_MODELS, train_baselines
+from hf_firo.engine.settings import DEFAULT_NOISE_RATE
 from hf_firo.experiments.backbones import weights_digest
 from hf_firo.experiments.settings import Settings, digest
 from hf_firo.experiments.tasks import baseline_corpus
-from hf_firo.model.tokenizer import DEFAULT_NOISE_RATE
 from hf_firo.model.training_report import read_report
 from hf_firo.noise.edits import all_edits
 from hf_firo.pipeline.denoisers import Denoiser

@@ -1,6 +1,6 @@
 """How defences and tasks are named in tables and plots."""
 
-from hf_firo.model.tokenizer import DEFAULT_NOISE_RATE
+from hf_firo.engine.settings import DEFAULT_NOISE_RATE
 
 TITLES = {
     "none": "No defence",

@@ -106,7 +106,7 @@ def model_card(
     if not isinstance(training_data, str | None) or not isinstance(license, str | None):
         raise TypeError(f"Expected training_data and license to be strings, got {training_data!r} and {license!r}.")
     config = denoise.model.config
-    facts = _default_facts() if _has_default_weights(denoise.model) else _trainer_facts(denoise._training_report())
+    facts = _default_facts() if _has_default_weights(denoise.model) else _trainer_facts(denoise.training_report())
     rows = _checked_results([*facts.get("results", []), *results])
     license = next(iter(_identifiers("license", license or facts.get("license"), "apache-2.0")), None)
     metadata = ModelCardData(
@@ -125,7 +125,7 @@ def model_card(
         repo_id=repo_id,
         title=_as_text(repo_id.split("/")[-1]),
         vocabulary=f"{config.vocab_size:,}",
-        user_words=len(denoise._user_words()),
+        user_words=len(denoise.user_words()),
         context="one line at a time" if config.context == "global_attention" else "only a few words around each word",
         training_data=f"{_as_text(training_data or '')}\n\n{facts['training_data']}".strip(),
         results=[row | {key: _as_text(row[key]) for key in ("dataset", "metric")} for row in rows],

@@ -10,6 +10,17 @@ CONTEXTS = ("window", "weighted", "none", "local_attention", "global_attention")
 MAX_CONTEXT_WINDOW = 8
 
 
+# Format 1 stored none. These were fitted to its one English model, with DistilBERT. rescoring.py has their formula.
+FORMAT_1_RESCORER_WEIGHTS = {
+    "language": 0.4,
+    "prior": 0.2,
+    "piece": 1.0,
+    "unknown_language": 0.1,
+    "keep_known": 0.9,
+    "keep_unknown": 1.8,
+}
+
+
 def check_format_version(version: object) -> None:
     if version != FORMAT_VERSION:
         raise ValueError(
@@ -34,6 +45,7 @@ class FiroConfig(PretrainedConfig):
         context_window: The number of tokens seen on each side.
         use_features: Whether edit costs, word counts, case and the noise rate enter the score. Without them, as in
             the paper, an unknown word always becomes a member of its cluster, if it has any.
+        rescorer_weights: How the answers of a masked language model enter the score.
         format_version: The version of the model folder's layout.
     """
 
@@ -51,6 +63,7 @@ class FiroConfig(PretrainedConfig):
         context_window: int = 3,
         use_features: bool = True,
         format_version: int = FORMAT_VERSION,
+        rescorer_weights: dict[str, float] | None = None,
         **kwargs: Any,
     ) -> None:
         check_format_version(format_version)
@@ -70,5 +83,6 @@ class FiroConfig(PretrainedConfig):
         self.context = context
         self.context_window = context_window
         self.use_features = use_features
+        self.rescorer_weights = FORMAT_1_RESCORER_WEIGHTS | (rescorer_weights or {})
         self.format_version = format_version
         super().__init__(**kwargs)

@@ -13,6 +13,11 @@ _LETTER_CODES = 256
 _TRIGRAM_SIZE = 16
 
 
+def _linear(layer: nn.Linear, inputs: Tensor) -> Tensor:
+    """For one sentence, calling the module would take longer than the product."""
+    return functional.linear(inputs, layer.weight, layer.bias)
+
+
 class LetterEncoder(nn.Module):
     """The paper's token vector: W [first letter; sum of inner letters; last letter]."""
 
@@ -38,9 +43,10 @@ class WindowContext(nn.Module):
         self.hidden = nn.Linear(2 * config.context_window * config.embedding_size, config.hidden_size)
         self.output = nn.Linear(config.hidden_size, config.embedding_size)
 
-    def forward(self, centre: Tensor | None, neighbours: Tensor, present: Tensor) -> Tensor:
-        """[doubts, D], [doubts, 2w, D], and whether each neighbour is on the same line -> [doubts, D]"""
-        return self.output(self.hidden(neighbours.flatten(1)).relu_())
+    def forward(self, neighbours: Tensor) -> Tensor:
+        """[doubts * 2w, D] -> [doubts, D]"""
+        hidden = self.hidden
+        return _linear(self.output, _linear(hidden, neighbours.view(-1, hidden.in_features)).relu_())
 
 
 class WeightedContext(nn.Module):
@@ -87,7 +93,11 @@ class AttentionContext(nn.Module):
 
 
 class FeatureScorer(nn.Module):
-    """Corrects the quick estimate of each candidate's log-odds, from its features and its fit to the context."""
+    """Corrects the quick estimate of each candidate's log-odds, from its features and its fit to the context.
+
+    logit = 0.7 estimate + 0.4 lead + MLP(candidate's features, fit, lead; doubt's features, letters, context),
+    where lead is the candidate's fit less that of the candidate that keeps the word.
+    """
 
     def __init__(self, config: FiroConfig) -> None:
         super().__init__()
@@ -100,13 +110,22 @@ class FeatureScorer(nn.Module):
         self.output = nn.Linear(config.scorer_size // 2, 8)
 
     def forward(
-        self, context: Tensor, fit: Tensor, words: Tensor, trigrams: Tensor, candidates: Tensor, places: Tensor
+        self,
+        context: Tensor,
+        fit: Tensor,
+        words: Tensor,
+        trigrams: Tensor,
+        candidates: Tensor,
+        doubts: Tensor,
+        slots: Tensor,
     ) -> Tensor:
         """`context`, `words` and `trigrams` have a row for each doubt; the others and the result, each candidate."""
-        doubts, kept = places[:, 0], torch.arange(len(places), device=places.device) - places[:, 1]
-        lead = fit - fit[kept]
-        letters = functional.embedding_bag(trigrams, self.trigrams.weight, mode="sum")
-        word = self.word_output(self.word(torch.cat([words, letters, context], dim=1)).relu_())
-        hidden = self.candidate(torch.cat([candidates, fit[:, None] / 4, lead[:, None] / 4], dim=1))
-        hidden = self.hidden((hidden + word.index_select(0, doubts)).relu_()).relu_()
-        return self.output(hidden).sum(1) + 0.7 * ESTIMATE_SCALE * candidates[:, 0] + 0.4 * lead
+        if context.dtype != words.dtype:
+            words, candidates = words.to(context.dtype), candidates.to(context.dtype)
+        lead = fit - fit.index_select(0, torch.arange(slots.shape[0], device=slots.device).sub_(slots))
+        letters = functional.embedding(trigrams, self.trigrams.weight).sum(1)
+        word = _linear(self.word_output, _linear(self.word, torch.cat([words, letters, context], dim=1)).relu_())
+        hidden = _linear(self.candidate, torch.cat([candidates, torch.stack([fit, lead], dim=1).mul_(0.25)], dim=1))
+        hidden = _linear(self.hidden, hidden.add_(word.index_select(0, doubts)).relu_()).relu_()
+        correction = _linear(self.output, hidden).sum(1)
+        return correction.add_(candidates.select(1, 0), alpha=0.7 * ESTIMATE_SCALE).add_(lead, alpha=0.4)

@@ -11,7 +11,8 @@ from transformers import PreTrainedModel
 from transformers.utils import ModelOutput
 
 from hf_firo.engine.features.describe import SHAPES
-from hf_firo.engine.text.words import BOUNDARY, UNKNOWN
+from hf_firo.engine.features.windows import window_places
+from hf_firo.engine.text.words import UNKNOWN
 from hf_firo.model.configuration import FiroConfig
 from hf_firo.model.layers import AttentionContext, FeatureScorer, LetterEncoder, WeightedContext, WindowContext
 
@@ -46,8 +47,11 @@ class FiroForTextDenoising(PreTrainedModel):
         self.register_buffer(
             "embedding_rows", torch.arange(config.vocab_size, dtype=torch.int32) % config.num_embeddings
         )
+        # Reading a setting from the config costs as much as a small layer.
+        self.window, self._context = config.context_window, config.context
+        self.has_finite_context = config.context != "global_attention"
         self.reads_letters = config.token_encoder == "letters"
-        self.encoder = LetterEncoder(config) if self.reads_letters else nn.Embedding(SHAPES, config.embedding_size)
+        self.encoder: Any = LetterEncoder(config) if self.reads_letters else nn.Embedding(SHAPES, config.embedding_size)
         self.aggregator = None if config.context == "none" else _AGGREGATORS[config.context](config)
         self.scorer = FeatureScorer(config) if config.use_features else None
         self.post_init()
@@ -62,6 +66,9 @@ class FiroForTextDenoising(PreTrainedModel):
     def get_input_embeddings(self) -> nn.Module:
         return self.word_embeddings
 
+    def _word_vectors(self, ids: Tensor) -> Tensor:
+        return functional.embedding(self.embedding_rows.index_select(0, ids), self.word_embeddings.weight)
+
     def aggregate(
         self,
         input_ids: Tensor,
@@ -70,34 +77,59 @@ class FiroForTextDenoising(PreTrainedModel):
         spans: Tensor,
         target_ids: Tensor,
         letter_ids: Tensor | None = None,
+        windows: Tensor | None = None,
     ) -> tuple[Tensor, Tensor]:
-        """The context vector of each span, and the word vectors of `target_ids`."""
-        window, context = self.config.context_window, self.config.context
-        steps = torch.arange(1, window + 1, device=spans.device)
-        around = torch.cat([spans[:, :1] - steps.flip(0), spans[:, 1:] + steps], dim=1).clamp_(0, len(input_ids) - 1)
-        present = (line_ids[around] == line_ids[spans[:, :1]]) & (input_ids[around] != BOUNDARY)
-        around = around * present  # Token 0 is a boundary.
-        if context == "global_attention":
-            read = torch.arange(len(input_ids), device=spans.device)
-        else:
-            read = around.flatten() if context == "window" else torch.cat([around.flatten(), spans[:, 0]])
+        """The context vector of each span, and the word vectors of `target_ids`.
+
+        `windows` is the result of `window_places`, for a caller that has it.
+        """
+        if windows is None:
+            places = window_places(input_ids.cpu().numpy(), spans.cpu().numpy(), self.window)
+            windows = torch.from_numpy(places).to(spans.device)
+        read, aggregator = windows.view(-1), self.aggregator
+        if not self.has_finite_context:
+            read = torch.arange(input_ids.shape[0], device=spans.device)
+        elif self._context != "window":
+            read = torch.cat([read, spans[:, 0]])
 
         if self.reads_letters:
             if letter_ids is None:
                 raise ValueError("Expected letter_ids, which this model reads. Call analyse(..., letters=True).")
-            tokens, targets = self.encoder(letter_ids)[read], self.word_embeddings(self.embedding_rows[target_ids])
+            tokens, targets = self.encoder(letter_ids)[read], self._word_vectors(target_ids)
         else:
             # One look-up for both, because each look-up makes a gradient the size of the whole table.
-            vectors = self.word_embeddings(self.embedding_rows[torch.cat([input_ids[read], target_ids])])
-            tokens, targets = vectors.split([len(read), len(target_ids)])
-            tokens = tokens + self.encoder(token_shapes[read])
+            vectors = self._word_vectors(torch.cat([input_ids.index_select(0, read), target_ids]))
+            tokens, targets = vectors.split_with_sizes([read.shape[0], target_ids.shape[0]])
+            tokens = tokens + functional.embedding(token_shapes.index_select(0, read), self.encoder.weight)
 
-        if isinstance(self.aggregator, AttentionContext) and context == "global_attention":
-            return self.aggregator.over_lines(tokens, line_ids, spans[:, 0]), targets
-        neighbours, centre = tokens.split([around.numel(), len(tokens) - around.numel()])
-        if self.aggregator is None:
+        if isinstance(aggregator, WindowContext):
+            return aggregator(tokens), targets
+        if isinstance(aggregator, AttentionContext) and not self.has_finite_context:
+            return aggregator.over_lines(tokens, line_ids, spans[:, 0]), targets
+        neighbours, centre = tokens.split([windows.numel(), len(spans)])
+        if aggregator is None:
             return centre, targets
-        return self.aggregator(centre, neighbours.unflatten(0, around.shape), present), targets
+        return aggregator(centre, neighbours.unflatten(0, windows.shape), windows > 0), targets
+
+    def score_candidates(
+        self,
+        word_features: Tensor,
+        letter_trigrams: Tensor,
+        candidate_ids: Tensor,
+        candidate_places: Tensor,
+        candidate_features: Tensor,
+        candidate_bias: Tensor,
+        **tokens: Any,
+    ) -> Tensor:
+        """A logit for each candidate. Its fit is h . (e_first + e_last) / 2, with h the context vector of its doubt."""
+        doubts, slots = candidate_places.unbind(1)
+        context, targets = self.aggregate(target_ids=candidate_ids.reshape(-1), **tokens)
+        firsts, lasts = targets.view(-1, 2, targets.shape[1]).unbind(1)
+        fits = torch.linalg.vecdot(firsts.lerp(lasts, 0.5), context.index_select(0, doubts))
+        scorer = self.scorer
+        if scorer is None:
+            return fits.masked_fill((slots == 0) & (candidate_ids[:, 0] == UNKNOWN), _IMPOSSIBLE)
+        return scorer(context, fits, word_features, letter_trigrams, candidate_features, doubts, slots) + candidate_bias
 
     def forward(
         self,
@@ -113,19 +145,20 @@ class FiroForTextDenoising(PreTrainedModel):
         candidate_bias: Tensor,
         letter_ids: Tensor | None = None,
         labels: Tensor | None = None,
+        windows: Tensor | None = None,
     ) -> TextDenoisingOutput:
         """`labels` holds the right slot of each doubt, or -100. The other inputs are described in docs/model.md."""
+        candidates = (candidate_ids, candidate_places, candidate_features, candidate_bias)
+        tokens: dict[str, Any] = {
+            "input_ids": input_ids,
+            "token_shapes": token_shapes,
+            "line_ids": line_ids,
+            "letter_ids": letter_ids,
+        }
+        scores = self.score_candidates(
+            word_features, letter_trigrams, *candidates, spans=spans, windows=windows, **tokens
+        )
         doubts, slots = candidate_places.unbind(1)
-        pairs = (candidate_ids[:, 0] != candidate_ids[:, 1]).nonzero()[:, 0]
-        target_ids = torch.cat([candidate_ids[:, 0], candidate_ids[pairs, 1]])
-        context, targets = self.aggregate(input_ids, token_shapes, line_ids, spans, target_ids, letter_ids)
-        fits = (context.index_select(0, torch.cat([doubts, doubts[pairs]])) * targets).sum(1)
-        scores = fits[: len(doubts)].index_copy(0, pairs, (fits[pairs] + fits[len(doubts) :]) / 2)
-        if self.scorer is None:
-            scores = scores.masked_fill((slots == 0) & (candidate_ids[:, 0] == UNKNOWN), _IMPOSSIBLE)
-        else:
-            words, candidates = word_features.to(context.dtype), candidate_features.to(context.dtype)
-            scores = self.scorer(context, scores, words, letter_trigrams, candidates, candidate_places) + candidate_bias
         width = int(slots.max()) + 1 if len(slots) else 1
         logits = scores.new_full((len(spans), width), _IMPOSSIBLE).index_put((doubts, slots), scores)
         loss = None

@@ -4,6 +4,7 @@ import os
 import threading
 from bisect import bisect_left
 from collections import defaultdict
+from collections.abc import Mapping
 from contextlib import nullcontext
 from functools import lru_cache
 from itertools import groupby
@@ -13,8 +14,8 @@ import numpy as np
 import torch
 from transformers import AutoModelForMaskedLM, AutoTokenizer, Pipeline, PreTrainedModel, PreTrainedTokenizerBase
 
-from hf_firo.engine.clusters.ranking import NONE
-from hf_firo.engine.corrections import Correction, apply_corrections, candidate_text, find_corrections
+from hf_firo.engine.clusters.members import NONE
+from hf_firo.engine.corrections import Correction, apply_corrections, candidate_text, choose_corrections
 from hf_firo.engine.features.analysis import Analysis
 from hf_firo.engine.features.counts import LOG_PRIOR
 from hf_firo.engine.text.words import BOUNDARY, UNKNOWN
@@ -28,10 +29,7 @@ _BATCH_SIZE = 48
 _SUGGESTION = "distilbert/distilbert-base-uncased"
 # A fast tokenizer, and a model with a hook on it, serve one thread at a time.
 _MODEL_LOCK = threading.Lock()
-# The denoiser's logit already holds a word's frequency, so some of it is taken out of the language model's answer.
-_LANGUAGE_WEIGHT, _PRIOR_WEIGHT, _PIECE_BONUS = 0.4, 0.2, 1.0
-_UNKNOWN_LANGUAGE_WEIGHT, _MAX_LEAD = 0.1, 25.0
-_KEEP_KNOWN, _KEEP_UNKNOWN = 0.9, 1.8
+_MAX_LEAD = 25.0
 
 
 class _Question(NamedTuple):
@@ -53,19 +51,24 @@ class Rescorer:
         place = marked.index(tokenizer.mask_token_id)
         self._opening, self._closing = marked[:place], marked[place + 1 :]
 
-    def rescore(self, analysis: Analysis, logits: torch.Tensor, device: torch.device) -> torch.Tensor:
+    def rescore(
+        self, analysis: Analysis, logits: np.ndarray, weights: Mapping[str, float], device: torch.device
+    ) -> np.ndarray:
         """New logits: the same candidates, in an order that the language model has a say in."""
-        own = logits.log_softmax(1).numpy()
-        doubts, slots, questions = self._questions(analysis, np.exp(own))
+        places = tuple(analysis.inputs["candidate_places"].T)
+        own = np.full((len(analysis.spans), places[1].max() + 1), -np.inf)
+        own[places] = logits
+        own -= np.logaddexp.reduce(own, axis=1, keepdims=True)
+        doubts, slots, questions = self._questions(analysis, logits, np.exp(own))
         if not questions:
             return logits
-        with _MODEL_LOCK:
+        with _MODEL_LOCK, torch.inference_mode():
             answers = self._answers(questions, device)
         sizes = np.array([len(question.pieces) for question in questions])
-        return torch.from_numpy(_combine(analysis, own, doubts, slots, answers, sizes))
+        return _combine(analysis, own, doubts, slots, answers, sizes, weights)[places].astype(np.float32)
 
     def _questions(
-        self, analysis: Analysis, probabilities: np.ndarray
+        self, analysis: Analysis, logits: np.ndarray, probabilities: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, list[_Question]]:
         tokens, spans, text = analysis.tokens, analysis.spans, analysis.text
         asked = probabilities >= _MIN_PROBABILITY
@@ -73,14 +76,15 @@ class Rescorer:
         doubts, slots = np.nonzero(asked & (asked.sum(1, keepdims=True) > 1))
         if not len(doubts):
             return doubts, slots, []
-        context = _Context(analysis, find_corrections(analysis, probabilities, threshold=0.0, top_k=0))
+        context = _Context(analysis, choose_corrections(analysis, logits, threshold=0.0, top_k=0))
         parts = []
         for doubt, slot in zip(doubts.tolist(), slots.tolist(), strict=True):
             first, last = spans[doubt]
             original = text[tokens.starts[first] : tokens.ends[last]]
             left, right = context.around(first, last)
             # The space goes with the word, which is where byte-level tokenizers want it.
-            word = left[len(left.rstrip()) :] + (candidate_text(analysis, doubt, slot, original) if slot else original)
+            candidate = analysis.candidates.starts[doubt] + slot
+            word = left[len(left.rstrip()) :] + (candidate_text(analysis, candidate, original) if slot else original)
             parts += [left.rstrip(), word, right]
         distinct = list(dict.fromkeys(parts))
         readable = [part.encode(errors="replace").decode() for part in distinct]
@@ -150,22 +154,32 @@ class _Context:
 
 
 def _combine(
-    analysis: Analysis, own: np.ndarray, doubts: np.ndarray, slots: np.ndarray, answers: np.ndarray, sizes: np.ndarray
+    analysis: Analysis,
+    own: np.ndarray,
+    doubts: np.ndarray,
+    slots: np.ndarray,
+    answers: np.ndarray,
+    sizes: np.ndarray,
+    weights: Mapping[str, float],
 ) -> np.ndarray:
-    """Share out anew the probability that the candidates asked about have between them."""
+    """Share out anew the probability that the candidates asked about have between them.
+
+    logit += language * log P(word | context) - prior * log P(word) + piece * (pieces - 1), plus keep_known for the
+    word as written. The denoiser's logit already holds a word's frequency, which is why some is taken out.
+    """
     starts, words, _ = analysis.candidates
     asked_words = words[starts[doubts] + slots]
     priors = (analysis.lexicon.counts.words[asked_words, LOG_PRIOR] * (asked_words != NONE)).sum(1)
     asked, (language, evidence) = np.zeros(own.shape, dtype=np.bool_), np.zeros((2, *own.shape))
     asked[doubts, slots], language[doubts, slots] = True, answers
-    evidence[doubts, slots] = _LANGUAGE_WEIGHT * answers - _PRIOR_WEIGHT * priors + _PIECE_BONUS * (sizes - 1)
-    evidence[:, 0] += _KEEP_KNOWN
+    evidence[doubts, slots] = weights["language"] * answers - weights["prior"] * priors + weights["piece"] * (sizes - 1)
+    evidence[:, 0] += weights["keep_known"]
 
     # To a language model a rare name is as odd as a typo, so it has little say on whether an unknown word stays.
     chances = np.exp(own) * asked
     rivals = chances[:, 1:] / np.maximum(chances[:, 1:].sum(1, keepdims=True), _MIN_PROBABILITY)
     lead = np.clip(language[:, 0] - (rivals * language[:, 1:]).sum(1), -_MAX_LEAD, _MAX_LEAD)
-    on_a_par = (rivals * evidence[:, 1:]).sum(1) + _UNKNOWN_LANGUAGE_WEIGHT * lead + _KEEP_UNKNOWN
+    on_a_par = (rivals * evidence[:, 1:]).sum(1) + weights["unknown_language"] * lead + weights["keep_unknown"]
     evidence[:, 0] = np.where((words[starts[:-1]] == UNKNOWN).any(1), on_a_par, evidence[:, 0])
 
     rows = np.unique(doubts)

@@ -1,7 +1,7 @@
 """FiRo's tokenizer: the vocabulary, and the tables that find and describe candidates."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 from transformers import PreTrainedTokenizer
 
-from hf_firo.engine.calibration import calibrate
-from hf_firo.engine.features.analysis import Analysis, analyse, noise_channel
+from hf_firo.engine.calibration import FORMAT_1_SHIFTS, Calibration, calibrate
+from hf_firo.engine.features.analysis import Analysis, analyse
 from hf_firo.engine.features.lexicon import Lexicon
 from hf_firo.engine.features.reading import tokenize
+from hf_firo.engine.settings import Settings
 from hf_firo.engine.text.characters import fold
 from hf_firo.engine.text.words import BOUNDARY, SPECIAL_TOKENS, UNKNOWN
 from hf_firo.model.configuration import FORMAT_VERSION, check_format_version
 
-DEFAULT_NOISE_RATE = 0.04
 FILE_NAMES = {"vocab_file": "vocab.txt", "tables_file": "tables.safetensors"}
 _WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)*")
 
@@ -37,6 +37,7 @@ class FiroTokenizer(PreTrainedTokenizer):
         vocab_file: The vocabulary, a token on each line.
         tables_file: The counts, edit costs and clusters.
         user_words: Words that were given to a pipeline as `vocabulary` and saved with it.
+        calibration: The shifts that were fitted to the model, by name. Without them it gets those of format 1.
     """
 
     vocab_files_names = FILE_NAMES
@@ -47,6 +48,7 @@ class FiroTokenizer(PreTrainedTokenizer):
         tables_file: str | Path | None = None,
         user_words: Sequence[str] = (),
         format_version: int = FORMAT_VERSION,
+        calibration: Mapping[str, float] | None = None,
         **kwargs: Any,
     ) -> None:
         check_format_version(format_version)
@@ -58,9 +60,11 @@ class FiroTokenizer(PreTrainedTokenizer):
             )
         self._lexicon = Lexicon.load(Path(vocab_file), Path(tables_file))
         self.user_words = list(user_words)
+        shifts = FORMAT_1_SHIFTS if calibration is None else calibration
+        self.shifts = Calibration.of(shifts)
         kwargs.setdefault("unk_token", SPECIAL_TOKENS[UNKNOWN])
         kwargs.setdefault("pad_token", SPECIAL_TOKENS[BOUNDARY])
-        super().__init__(user_words=self.user_words, format_version=format_version, **kwargs)
+        super().__init__(user_words=self.user_words, format_version=format_version, calibration=dict(shifts), **kwargs)
 
     @classmethod
     def from_pretrained(cls, *args: Any, **kwargs: Any) -> Any:
@@ -95,19 +99,22 @@ class FiroTokenizer(PreTrainedTokenizer):
         self._lexicon.save(*paths)
         return tuple(map(str, paths))
 
+    def lexicon(self, vocabulary: Sequence[str] = ()) -> Lexicon:
+        """With the saved `user_words`, and these."""
+        return _personalised(self._lexicon, (*self.user_words, *vocabulary))
+
     def analyse(
         self,
         texts: Sequence[str],
         *,
-        noise_rate: float = DEFAULT_NOISE_RATE,
+        noise: str = "human",
+        noise_rate: float | None = None,
         vocabulary: Sequence[str] = (),
         protect: bool = True,
         ignored: np.ndarray | None = None,
         letters: bool = False,
     ) -> Analysis:
         """Find the doubtful words of `texts`. The result's `inputs` are the model's, as NumPy arrays."""
-        lexicon = _personalised(self._lexicon, (*self.user_words, *vocabulary))
-        analysis = analyse(lexicon, texts, noise_channel(noise_rate), protect=protect, ignored=ignored, letters=letters)
-        if len(analysis.spans):
-            calibrate(analysis, noise_rate)
-        return analysis
+        lexicon, channel = self.lexicon(vocabulary), Settings(noise, noise_rate).channel()
+        analysis = analyse(lexicon, texts, channel, protect=protect, ignored=ignored, letters=letters)
+        return calibrate(analysis, self.shifts)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hf_firo.engine.clusters.edit_costs import STEPS_PER_NAT
-from hf_firo.engine.clusters.ranking import HUMAN_COST, LISTED, MARKS, NONE
+from hf_firo.engine.clusters.members import HUMAN_COST, LISTED, MARKS, NONE
 from hf_firo.engine.features.counts import CAPITALISED, ID_BITS, LOG_PRIOR
 from hf_firo.engine.features.lexicon import Lexicon
 from hf_firo.engine.features.reading import tokenize

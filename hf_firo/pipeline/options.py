@@ -6,15 +6,18 @@ from collections.abc import Callable, Iterable, Mapping
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
+from hf_firo.engine.settings import NOISES
 from hf_firo.model.rescoring import Rescorer, load_rescorer
-from hf_firo.model.tokenizer import DEFAULT_NOISE_RATE
 
 # What `pipeline()` passes on after it has used it to load the model.
 _LOADING_OPTIONS = {"local_files_only"}
 
 
 class Options(NamedTuple):
-    noise_rate: float = DEFAULT_NOISE_RATE
+    """The engine's `Settings`, and then the rescorer."""
+
+    noise: str = NOISES[0]
+    noise_rate: float | None = None
     threshold: float | None = None
     top_k: int = 0
     vocabulary: tuple[str, ...] = ()
@@ -66,7 +69,14 @@ def _switch(value: Any) -> bool:
     return value
 
 
+def _noise(value: Any) -> str:
+    if not isinstance(value, str) or value not in NOISES:
+        raise ValueError(f"Expected noise to be one of {list(NOISES)}, got {value!r}. For a share, use noise_rate.")
+    return value
+
+
 _CHECKS: dict[str, Callable[[Any], Any]] = {
+    "noise": _noise,
     "noise_rate": lambda value: _number("noise_rate", value, Real, "a share above 0 and below 1", lambda x: 0 < x < 1),
     "threshold": lambda value: _number("threshold", value, Real, "a probability from 0 to 1", lambda x: 0 <= x <= 1),
     "top_k": lambda value: whole_number("top_k", value, 0),

@@ -1,6 +1,8 @@
 """Tell transformers about the model, the tokenizer and the task."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import transformers
 from transformers import AutoConfig, AutoModel, AutoTokenizer
@@ -14,7 +16,8 @@ from hf_firo.pipeline.denoising import TASK, TextDenoisingPipeline
 DEFAULT_MODEL = str(Path(__file__).parents[1] / "pretrained")
 
 
-def register() -> None:
+def register(uploader: Callable[..., Any]) -> None:
+    TextDenoisingPipeline.uploader = uploader
     AutoConfig.register(FiroConfig.model_type, FiroConfig)
     AutoModel.register(FiroConfig, FiroForTextDenoising)
     AutoTokenizer.register(FiroConfig, FiroTokenizer)

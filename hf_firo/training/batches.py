@@ -7,9 +7,10 @@ from random import Random
 import numpy as np
 from torch.utils.data import Dataset
 
-from hf_firo.engine.clusters.ranking import NONE
-from hf_firo.engine.features.analysis import Analysis, analyse, noise_channel
+from hf_firo.engine.clusters.members import NONE
+from hf_firo.engine.features.analysis import Analysis, analyse
 from hf_firo.engine.features.lexicon import Lexicon
+from hf_firo.engine.settings import noise_channel
 from hf_firo.engine.text.words import BOUNDARY, LOWER, SYMBOL
 from hf_firo.model.configuration import FiroConfig
 from hf_firo.model.network import IGNORED

@@ -8,7 +8,7 @@ from random import Random
 import numpy as np
 
 from hf_firo.engine.clusters.edit_costs import NO_RULE, STEPS_PER_NAT
-from hf_firo.engine.clusters.ranking import NONE, Clusters
+from hf_firo.engine.clusters.members import NONE, Clusters
 from hf_firo.engine.clusters.space import Misspellings
 from hf_firo.engine.clusters.spelling import MAX_LETTERS, spell
 from hf_firo.engine.clusters.vocabulary import WRITABLE, Vocabulary

@@ -84,7 +84,8 @@ def test_bad_input_is_named(denoise, inputs, message):
 @pytest.mark.parametrize(
     ("option", "value", "error"),
     [
-        ("noise", 0.3, TypeError),
+        ("noise", 0.3, ValueError),
+        ("noise_level", 0.3, TypeError),
         ("noise_rate", 0, ValueError),
         ("noise_rate", float("nan"), ValueError),
         ("noise_rate", "0.3", TypeError),

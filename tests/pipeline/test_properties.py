@@ -38,7 +38,7 @@ def test_batching_changes_nothing(denoise, batch, batch_size, options):
 def test_streaming_agrees_with_the_whole_text(denoise, text, data):
     cuts = sorted(data.draw(st.lists(st.integers(0, len(text)), max_size=5)))
     pieces = [text[start:end] for start, end in zip([0, *cuts], [*cuts, len(text)], strict=True)]
-    parts = [part for batch in denoise_stream(denoise, pieces) for part in batch]
+    parts = [part for batch in denoise_stream(denoise.engine(), pieces) for part in batch]
     assert "".join(part.denoised_text + part.line_end for part in parts) == denoise(text)[0]["denoised_text"]
 
 
@@ -49,11 +49,11 @@ def test_cutting_a_long_line_changes_nothing(denoise, monkeypatch, seed):
     text = "".join(random.choices([*pieces, "x" * 90, "/" * 700, " " * 150], k=12_000))
     [whole] = denoise(text)
     monkeypatch.setattr(sections, "SECTION_LENGTH", 2 * sections.MARGIN + 101)
-    monkeypatch.setattr("hf_firo.pipeline.denoising.SECTION_LENGTH", sections.SECTION_LENGTH)
+    monkeypatch.setattr("hf_firo.engine.denoiser.SECTION_LENGTH", sections.SECTION_LENGTH)
     assert len(list(sections.sections(sections.slices(text)))) > 3
     assert len(whole["corrections"]) > 100
     assert denoise(text) == [whole]
-    parts = [part for batch in denoise_stream(denoise, sections.slices(text)) for part in batch]
+    parts = [part for batch in denoise_stream(denoise.engine(), sections.slices(text)) for part in batch]
     assert "".join(part.denoised_text + part.line_end for part in parts) == whole["denoised_text"]
 
 

@@ -14,14 +14,22 @@ from hf_firo.engine.clusters.edit_costs import (
     EditCosts,
     edit_cost,
 )
+from hf_firo.engine.clusters.members import (
+    DISTANCE,
+    HUMAN_COST,
+    LISTED,
+    MARKS,
+    NONE,
+    ONLY_APOSTROPHES,
+    ONLY_REPEATS,
+    OTHER_INITIAL,
+    SAME_SOUND,
+    UNIFORM_COST,
+    Clusters,
+)
 from hf_firo.engine.clusters.spelling import APOSTROPHE_CODE, Spellings
 from hf_firo.engine.clusters.vocabulary import OFFENSIVE, SETTLED
 
-# Columns of a member's details. The costs are negative log-probabilities of the slip: by a person, and by an
-# attacker whose edits are uniform.
-HUMAN_COST, UNIFORM_COST, DISTANCE, MARKS = range(4)
-LISTED, SAME_SOUND, OTHER_INITIAL, ONLY_APOSTROPHES, ONLY_REPEATS = (1 << bit for bit in range(5))
-NONE = -1
 # Columns of a proposal. LISTED_COST is NO_RULE unless the pair is a known misspelling.
 FIRST, SECOND, LISTED_COST = range(3)
 
@@ -32,14 +40,6 @@ _KNOWN_WORD_MARGIN = 10.0
 _ATTACK_PENALTY = 1.0
 # Few slips of 0, 1, 2 and more edits cost less, in nats. A proposal that is out of the race even so is not costed.
 _LEAST_COSTS = (0.0, 3.0, 7.0, 10.0)
-
-
-class Clusters(NamedTuple):
-    """The members of cluster i are rows starts[i] to starts[i + 1], the likeliest first."""
-
-    starts: np.ndarray
-    words: np.ndarray  # [members, 2]: a word, and the word after it or NONE
-    details: np.ndarray  # [members, 4]
 
 
 class Queries(NamedTuple):

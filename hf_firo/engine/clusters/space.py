@@ -10,8 +10,9 @@ from hf_firo._jit import kernel
 from hf_firo.engine.clusters.custom import cluster_factory
 from hf_firo.engine.clusters.edit_costs import NO_RULE, EditCosts
 from hf_firo.engine.clusters.index import Index, build_index, search
+from hf_firo.engine.clusters.members import NONE, Clusters
 from hf_firo.engine.clusters.parts import find_parts
-from hf_firo.engine.clusters.ranking import NONE, Clusters, Queries, rank
+from hf_firo.engine.clusters.ranking import Queries, rank
 from hf_firo.engine.clusters.sounds import sound_keys, sound_rules
 from hf_firo.engine.clusters.spelling import OTHER, Spellings, point_rows, spell
 from hf_firo.engine.clusters.vocabulary import IN_WORD_LIST, OWN, WRITABLE, Vocabulary

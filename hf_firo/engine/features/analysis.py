@@ -1,37 +1,28 @@
 """One pass from texts to doubtful words, their candidates and the model's inputs."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from hf_firo.engine.clusters.members import NONE, Clusters
 from hf_firo.engine.clusters.parts import find_parts
-from hf_firo.engine.clusters.ranking import NONE, Clusters
 from hf_firo.engine.clusters.spelling import point_rows, spell
 from hf_firo.engine.features.describe import describe, describe_tokens
-from hf_firo.engine.features.doubts import Channel, Sources, find_doubts, guess
+from hf_firo.engine.features.doubts import Sources, find_doubts, guess
 from hf_firo.engine.features.lexicon import Lexicon
 from hf_firo.engine.features.reading import Unmasked, read_unknown_words, tokenize
 from hf_firo.engine.features.unknown_words import TRIGRAMS_PER_WORD, UNKNOWN_FEATURES, describe_unknown, fingerprint
+from hf_firo.engine.settings import MAX_ATTACK_SHARE, Channel
 from hf_firo.engine.text.characters import fold
 from hf_firo.engine.text.disguises import STRETCH
 from hf_firo.engine.text.words import UNKNOWN, Tokens
-
-# People get few words wrong. Between these rates the noise is taken to be more and more an attacker's.
-_HUMAN_RATE, _ATTACK_RATE, MAX_ATTACK_SHARE = 0.1, 0.3, 0.85
-
-
-def noise_channel(noise_rate: float, attack: float | None = None) -> Channel:
-    """The noise to expect when the share `noise_rate` of words is wrong, the share `attack` of it on purpose."""
-    if attack is None:
-        attack = MAX_ATTACK_SHARE * min(max((noise_rate - _HUMAN_RATE) / (_ATTACK_RATE - _HUMAN_RATE), 0.0), 1.0)
-    return Channel(math.log(noise_rate / (1 - noise_rate)), attack, math.log(1.01 - attack), math.log(0.05 + attack))
 
 
 @dataclass
 class Analysis:
     lexicon: Lexicon
+    channel: Channel
     text: str  # all texts, with a line feed between each two; offsets index this
     tokens: Tokens
     spans: np.ndarray  # [doubts, 2]: first and last token
@@ -55,7 +46,7 @@ class Analysis:
         }
         inputs |= {name: array[rows] for name, array in self.inputs.items() if name.startswith("candidate_")}
         inputs["candidate_places"][:, 0] = (np.cumsum(doubts) - 1)[inputs["candidate_places"][:, 0]]
-        candidates = Clusters(np.append(0, np.cumsum(np.diff(starts)[doubts])), words[rows], details[rows])
+        candidates = Clusters(np.append(0, np.diff(starts)[doubts]).cumsum(dtype=np.int32), words[rows], details[rows])
         return replace(self, spans=inputs["spans"], candidates=candidates, inputs=inputs)
 
 
@@ -113,4 +104,6 @@ def analyse(
         spellings = spell(written, lexicon.vocabulary.letter_codes)
         spellings.codes[np.arange(len(written)), spellings.lengths + 1] = 0
         inputs["letter_ids"] = spellings.codes[:, 1:-1].astype(np.int64)
-    return Analysis(lexicon, text, tokens, doubts.spans, doubts.candidates, unmasked, inputs, guesses, foreignness)
+    return Analysis(
+        lexicon, channel, text, tokens, doubts.spans, doubts.candidates, unmasked, inputs, guesses, foreignness
+    )

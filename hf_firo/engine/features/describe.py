@@ -9,7 +9,7 @@ import numpy as np
 
 from hf_firo._jit import helper, int64, kernel
 from hf_firo.engine.clusters.edit_costs import STEPS_PER_NAT
-from hf_firo.engine.clusters.ranking import DISTANCE, HUMAN_COST, MARKS, NONE, UNIFORM_COST
+from hf_firo.engine.clusters.members import DISTANCE, HUMAN_COST, MARKS, NONE, UNIFORM_COST
 from hf_firo.engine.clusters.vocabulary import IN_WORD_LIST
 from hf_firo.engine.features.counts import (
     CAPITALISED,
@@ -22,8 +22,9 @@ from hf_firo.engine.features.counts import (
     surprise,
     trigram,
 )
-from hf_firo.engine.features.doubts import FIT_WEIGHT, Channel, Doubts, Sources, likelihood, slip, telling_case
+from hf_firo.engine.features.doubts import FIT_WEIGHT, Doubts, Sources, likelihood, slip, telling_case
 from hf_firo.engine.features.unknown_words import FOREIGN, LOG_LIKELIHOOD, TRIGRAMS_PER_WORD, UNKNOWN_FEATURES
+from hf_firo.engine.settings import Channel
 from hf_firo.engine.text.characters import APOSTROPHE
 from hf_firo.engine.text.words import ALIEN, BOUNDARY, CASES, ODD, SYMBOL, UNKNOWN, Tokens
 

@@ -6,10 +6,11 @@ import numpy as np
 
 from hf_firo._jit import helper, int64, kernel
 from hf_firo.engine.clusters.edit_costs import NO_RULE, STEPS_PER_NAT
-from hf_firo.engine.clusters.ranking import DISTANCE, HUMAN_COST, LISTED, MARKS, NONE, UNIFORM_COST, Clusters
+from hf_firo.engine.clusters.members import DISTANCE, HUMAN_COST, LISTED, MARKS, NONE, UNIFORM_COST, Clusters
 from hf_firo.engine.clusters.vocabulary import OFFENSIVE, OWN, WRITABLE
 from hf_firo.engine.features.counts import CAPITALISED, LOG_PRIOR, Counts, association, bigram
 from hf_firo.engine.features.unknown_words import LOG_LIKELIHOOD
+from hf_firo.engine.settings import Channel
 from hf_firo.engine.text.hashing import MISSING, look_up
 from hf_firo.engine.text.words import LOWER, PLAIN, SYMBOL, TITLE, UNKNOWN, UPPER, Tokens, hash_span
 
@@ -22,15 +23,6 @@ _BEST_FIT = 5.0
 FIT_WEIGHT = 0.8
 _JOIN_COST = 4 * STEPS_PER_NAT
 _UNKNOWN_CAPITALISED = 0.7
-
-
-class Channel(NamedTuple):
-    """What noise is expected."""
-
-    log_odds: float  # of a word being wrong
-    attack: float  # the share of wrong words that are an attacker's
-    log_human: float
-    log_attack: float
 
 
 class Sources(NamedTuple):

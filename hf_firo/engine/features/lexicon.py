@@ -10,7 +10,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
 from hf_firo.engine.clusters.edit_costs import EditCosts
-from hf_firo.engine.clusters.ranking import Clusters
+from hf_firo.engine.clusters.members import Clusters
 from hf_firo.engine.clusters.space import Misspellings, OutputSpace
 from hf_firo.engine.clusters.spelling import MAX_LETTERS, spell
 from hf_firo.engine.clusters.vocabulary import IN_WORD_LIST, Vocabulary
@@ -46,6 +46,7 @@ class Lexicon:
 
     def __init__(self, words: Sequence[str], arrays: Mapping[str, np.ndarray], settings: Mapping[str, Any]) -> None:
         self.arrays, self.settings = arrays, settings
+        self.reads_spans = False
         self.vocabulary = Vocabulary(words, arrays["flags"], settings["alphabet"], settings["lookalikes"])
         self.table = self.vocabulary.table
         self.counts = counts_of(arrays)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hf_firo.engine.clusters.ranking import NONE
+from hf_firo.engine.clusters.members import NONE
 from hf_firo.engine.clusters.spelling import MAX_LETTERS
 from hf_firo.engine.clusters.vocabulary import OFFENSIVE, OWN, WRITABLE
 from hf_firo.engine.features.lexicon import Lexicon

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from hf_firo.engine.clusters.ranking import HUMAN_COST, NONE
+from hf_firo.engine.clusters.members import HUMAN_COST, NONE
 from hf_firo.engine.clusters.sounds import sound_keys, sound_rules
 from hf_firo.engine.clusters.spelling import letter_codes, spell
 
