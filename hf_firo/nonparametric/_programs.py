@@ -29,7 +29,7 @@ def shortest_step(normals: Floats, offsets: Floats, order: float, solver: str) -
         problem.solve(solver=solver)
     except cp.SolverError as error:
         raise RuntimeError(f"The solver {solver} failed on a region. Try another, or solver=None.") from error
-    return step.value
+    return None if step.value is None else np.asarray(step.value, dtype=np.float64)
 
 
 def nearest_in_box(row: Floats, box: Bounds, order: float, solver: str) -> Floats:
@@ -78,7 +78,7 @@ def nearest_forest_point(
         return None
 
     low, high = bounds[0].copy(), bounds[1].copy()
-    left = goes_left.value > 0.5
+    left = np.asarray(goes_left.value) > 0.5
     np.minimum.at(high, features[left], cuts[left])
     np.maximum.at(low, features[~left], np.nextafter(cuts[~left], np.inf))
     return np.clip(row, low, high)
