@@ -13,8 +13,13 @@ LETTER, DIGIT, SPACE, LINE_END, APOSTROPHE, INVISIBLE, CAPITAL, NATIVE, LOOKALIK
 
 APOSTROPHES = "'’ʼ"
 LINE_ENDS = "\n\r\v\f\x85\u2028\u2029"
-# Variation selectors, the grapheme joiner and the Hangul fillers draw nothing, but are not format characters.
-_BLANK_MARKS = [0x34F, 0x115F, 0x1160, 0x3164, 0xFFA0, *range(0xFE00, 0xFE10)]
+# Unicode's Default_Ignorable_Code_Point, less the format characters and the tag plane. `unicodedata` lacks it.
+_BLANK_MARKS = [
+    *(0x34F, 0x17B4, 0x17B5),  # the grapheme joiner and Khmer's inherent vowels
+    *(0x115F, 0x1160, 0x3164, 0xFFA0),  # Hangul fillers
+    *(0x180B, 0x180C, 0x180D, 0x180F, *range(0xFE00, 0xFE10)),  # variation selectors
+    *(0x2065, *range(0xFFF0, 0xFFF9)),  # reserved
+]
 _FIRST_IDEOGRAPHIC_PLANE, _TAG_PLANE = 0x20000, 0xE0000
 
 

@@ -1,14 +1,15 @@
 """Find what is not prose: code, markup, addresses, paths and identifiers."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from hf_firo._jit import kernel
+from hf_firo.engine.text.blocks import block_spans, may_hold_block
 from hf_firo.engine.text.characters import SPACE
 
-# Every pattern but the blocks is bounded in length, so protection is local and takes linear time.
+# Every pattern is bounded in length, so protection outside blocks is local and takes linear time.
 _MAX_RUN = MAX_INLINE_LENGTH = 500
 _BOUNDED = f"{{0,{MAX_INLINE_LENGTH}}}"
 _INLINE = re.compile(
@@ -34,30 +35,6 @@ _CODE_SIGN = re.compile(
     """,
     re.VERBOSE,
 )
-# As in CommonMark: a block opens at the start of a line, and runs to its closing mark or to the end of the text.
-_BLOCK_OPENING = re.compile(
-    r"(?<![^\n\r\ufeff])[ \t]{0,16}(`{3,32}(?![^\n\r]{0,500}`)|~{3,32}|<(?:pre|script|style)(?=[\s>]))", re.IGNORECASE
-)
-
-
-def _may_hold_block(text: str) -> bool:
-    return "```" in text or "~~~" in text or "<" in text
-
-
-def _blocks(text: str) -> Iterator[tuple[int, int, int, str]]:
-    """Of each block: where it starts, where its closing mark starts and ends, and its opening mark."""
-    position = 0 if _may_hold_block(text) else len(text)
-    while opening := _BLOCK_OPENING.search(text, position):
-        mark = opening[1]
-        pattern = f"</{mark[1:]}>" if mark[0] == "<" else rf"[\n\r][ \t]{{0,16}}{mark}"
-        closing = re.compile(pattern, re.IGNORECASE).search(text, opening.end())
-        closing_start, position = closing.span() if closing else (len(text), len(text))
-        yield opening.start(), closing_start, position, mark
-
-
-def open_block(text: str, position: int) -> str:
-    """The opening mark of the block that is still open at `position`, or nothing."""
-    return next((mark for start, closing_start, _, mark in _blocks(text) if start <= position <= closing_start), "")
 
 
 @kernel
@@ -82,10 +59,10 @@ def protected_characters(texts: Sequence[str], joined: str, points: np.ndarray, 
             protected[match.start() : match.end(1)] = True
     signs[[match.start() for match in _CODE_SIGN.finditer(joined)]] = True
     _protect_runs(points, characters, signs, protected)
-    if _may_hold_block(joined):
+    if may_hold_block(joined):
         offset = 0
         for text in texts:
-            for start, _, end, _ in _blocks(text):
+            for start, end in block_spans(text):
                 protected[offset + start : offset + end] = True
             offset += len(text) + 1
     return protected

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from hf_firo.engine.text.protection import open_block
+from hf_firo.engine.text.blocks import stand_in
 
 SECTION_LENGTH = 60_000
 # Holds the widest window of the longest tokens, and the reach of protection beyond it.
@@ -11,7 +11,10 @@ MARGIN = 8_000
 
 
 class Section(NamedTuple):
-    """Only `text[start:end]` is this section's own; the rest is context. `offset` is where `text` would begin."""
+    """Only `text[start:end]` is this section's own; the rest is context. `offset` is where `text` would begin.
+
+    The context starts with made-up lines that reopen lists and blocks of code, so `offset` can be below zero.
+    """
 
     text: str
     start: int
@@ -26,15 +29,14 @@ def sections(pieces: Iterable[str]) -> Iterator[Section]:
         buffer += piece
         if end := buffer.rfind("\n", max(start, len(buffer) - len(piece))) + 1:
             yield Section(buffer[:end], start, end, offset)
-            kept = end - 1
+            kept = end
         elif len(buffer) - start >= SECTION_LENGTH:
             end = len(buffer) - MARGIN
             yield Section(buffer, start, end, offset)
             kept = end - MARGIN
         else:
             continue
-        # The lead reopens a block of code that is still open, and keeps the cut from passing for a line's start.
-        lead = open_block(buffer, kept) + "\n0"
+        lead = stand_in(buffer, kept)
         buffer, start, offset = lead + buffer[kept:], len(lead) + end - kept, offset + kept - len(lead)
     if len(buffer) > start:
         yield Section(buffer, start, len(buffer), offset)
