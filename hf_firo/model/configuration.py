@@ -1,5 +1,8 @@
 """The configuration of a FiRo model."""
 
+from collections.abc import Mapping
+from math import isfinite
+from numbers import Integral, Real
 from typing import Any
 
 from transformers import PretrainedConfig
@@ -8,6 +11,7 @@ FORMAT_VERSION = 1
 TOKEN_ENCODERS = ("words", "letters")
 CONTEXTS = ("window", "weighted", "none", "local_attention", "global_attention")
 MAX_CONTEXT_WINDOW = 8
+_MAX_SIZE = 1 << 21
 
 
 # Format 1 stored none. These were fitted to its one English model, with DistilBERT. rescoring.py has their formula.
@@ -47,6 +51,7 @@ class FiroConfig(PretrainedConfig):
             the paper, an unknown word always becomes a member of its cluster, if it has any.
         rescorer_weights: How the answers of a masked language model enter the score.
         format_version: The version of the model folder's layout.
+        checksums: Those of the weights when they were last saved, by name.
     """
 
     model_type = "firo"
@@ -64,6 +69,7 @@ class FiroConfig(PretrainedConfig):
         use_features: bool = True,
         format_version: int = FORMAT_VERSION,
         rescorer_weights: dict[str, float] | None = None,
+        checksums: dict[str, str] | None = None,
         **kwargs: Any,
     ) -> None:
         check_format_version(format_version)
@@ -74,6 +80,19 @@ class FiroConfig(PretrainedConfig):
         ):
             if value not in allowed:
                 raise ValueError(f"Expected {name} to be one of {allowed}, got {value!r}.")
+        for name, size in (
+            ("vocab_size", vocab_size),
+            ("num_embeddings", num_embeddings or vocab_size),
+            ("embedding_size", embedding_size),
+            ("hidden_size", hidden_size),
+            ("scorer_size", scorer_size),
+        ):
+            if not isinstance(size, Integral) or not 0 < size <= _MAX_SIZE:
+                raise ValueError(f"Expected {name} to be a whole number from 1 to {_MAX_SIZE}, got {size!r}.")
+        if not isinstance(rescorer_weights, Mapping | None) or not all(
+            isinstance(weight, Real) and isfinite(weight) for weight in (rescorer_weights or {}).values()
+        ):
+            raise ValueError(f"Expected rescorer_weights to map names to numbers, got {rescorer_weights!r}.")
         self.vocab_size = vocab_size
         self.num_embeddings = min(num_embeddings or vocab_size, vocab_size)
         self.embedding_size = embedding_size
@@ -85,4 +104,5 @@ class FiroConfig(PretrainedConfig):
         self.use_features = use_features
         self.rescorer_weights = FORMAT_1_RESCORER_WEIGHTS | (rescorer_weights or {})
         self.format_version = format_version
+        self.checksums = checksums
         super().__init__(**kwargs)

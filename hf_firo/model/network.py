@@ -14,7 +14,9 @@ from hf_firo.engine.features.describe import SHAPES
 from hf_firo.engine.features.windows import window_places
 from hf_firo.engine.text.words import UNKNOWN
 from hf_firo.model.configuration import FiroConfig
+from hf_firo.model.damage import damaged, verify_checksums
 from hf_firo.model.layers import AttentionContext, FeatureScorer, LetterEncoder, WeightedContext, WindowContext
+from hf_firo.model.weight_checks import check_weights, weight_checksums
 
 _AGGREGATORS = {
     "window": WindowContext,
@@ -169,24 +171,36 @@ class FiroForTextDenoising(PreTrainedModel):
             loss = functional.cross_entropy(logits, labels, reduction="sum") / (labels != IGNORED).sum().clamp(min=1)
         return TextDenoisingOutput(loss=loss, logits=logits)
 
+    def save_pretrained(self, save_directory: Any, *args: Any, **kwargs: Any) -> None:
+        self.config.checksums = weight_checksums(kwargs.get("state_dict") or self.state_dict())
+        super().save_pretrained(save_directory, *args, **kwargs)
+
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
-        """As in transformers, but for safetensors only, and weights that are missing are an error."""
-        wants_info = kwargs.pop("output_loading_info", False)
-        kwargs["use_safetensors"] = True
+        """As in transformers, but for safetensors only, and weights that are missing or damaged are an error."""
+        wants_info, file = (
+            kwargs.pop("output_loading_info", False),
+            f"{pretrained_model_name_or_path}/model.safetensors",
+        )
+        resizes = kwargs.pop("ignore_mismatched_sizes", False)
+        kwargs |= {"use_safetensors": True, "output_loading_info": True, "ignore_mismatched_sizes": True}
         try:
-            loaded: Any = super().from_pretrained(
-                pretrained_model_name_or_path, *args, output_loading_info=True, **kwargs
-            )
+            loaded: Any = super().from_pretrained(pretrained_model_name_or_path, *args, **kwargs)
         except SafetensorError as error:
-            raise ValueError(
-                f"Expected FiRo's weights in {pretrained_model_name_or_path}, but model.safetensors is damaged "
-                f"({error}). Copy or download the model folder again."
-            ) from error
+            raise damaged(file, "FiRo's weights", f"an error: {error}") from error
         model, info = loaded
         if info["missing_keys"]:
             raise ValueError(
                 f"Expected a FiRo model in {pretrained_model_name_or_path}, got one without the weights "
                 f"{sorted(info['missing_keys'])[:3]}. Give a folder saved by `firo train` or by save_pretrained."
             )
+        if not resizes:
+            drops_layers = kwargs.keys() & {"context", "use_features"}
+            if others := info["mismatched_keys"] or (not drops_layers and info["unexpected_keys"]):
+                raise damaged(file, "the weights that config.json describes", f"other ones: {sorted(others)[:3]}")
+            weights, dtype = model.state_dict(), kwargs.get("dtype") or kwargs.get("torch_dtype")
+            check_weights(file, weights, model.config.num_embeddings)
+            # A type that the caller asks for may round the weights.
+            if dtype in (None, "auto") or model.dtype == torch.float32:
+                verify_checksums(file, weight_checksums(weights), model.config.checksums, "config.json")
         return (model, info) if wants_info else model

@@ -1,5 +1,6 @@
 """FiRo's tokenizer: the vocabulary, and the tables that find and describe candidates."""
 
+import json
 import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
@@ -17,6 +18,8 @@ from hf_firo.engine.settings import Settings
 from hf_firo.engine.text.characters import fold
 from hf_firo.engine.text.words import BOUNDARY, SPECIAL_TOKENS, UNKNOWN
 from hf_firo.model.configuration import FORMAT_VERSION, check_format_version
+from hf_firo.model.damage import damaged
+from hf_firo.model.lexicon_files import TOKENIZER_CONFIG, read_lexicon
 
 FILE_NAMES = {"vocab_file": "vocab.txt", "tables_file": "tables.safetensors"}
 _WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)*")
@@ -38,6 +41,7 @@ class FiroTokenizer(PreTrainedTokenizer):
         tables_file: The counts, edit costs and clusters.
         user_words: Words that were given to a pipeline as `vocabulary` and saved with it.
         calibration: The shifts that were fitted to the model, by name. Without them it gets those of format 1.
+        checksums: Those of the words and of each table, which are verified if given, and always saved.
     """
 
     vocab_files_names = FILE_NAMES
@@ -47,10 +51,15 @@ class FiroTokenizer(PreTrainedTokenizer):
         vocab_file: str | Path | None = None,
         tables_file: str | Path | None = None,
         user_words: Sequence[str] = (),
-        format_version: int = FORMAT_VERSION,
+        format_version: int | None = None,
         calibration: Mapping[str, float] | None = None,
+        checksums: Mapping[str, str] | None = None,
         **kwargs: Any,
     ) -> None:
+        # Only `from_pretrained` gives a name, and every saved folder states its version.
+        if format_version is None and "name_or_path" in kwargs:
+            raise damaged(f"{kwargs['name_or_path']}/{TOKENIZER_CONFIG}", "a format_version", "none, or no such file")
+        format_version = FORMAT_VERSION if format_version is None else format_version
         check_format_version(format_version)
         if vocab_file is None or tables_file is None:
             missing = "vocab.txt" if vocab_file is None else "tables.safetensors"
@@ -58,7 +67,9 @@ class FiroTokenizer(PreTrainedTokenizer):
                 f"Expected {missing} in the model folder {kwargs.get('name_or_path', '')}, but it is missing. "
                 "Copy the whole folder, or save the tokenizer beside the model."
             )
-        self._lexicon = Lexicon.load(Path(vocab_file), Path(tables_file))
+        if isinstance(user_words, str) or not all(isinstance(word, str) for word in user_words):
+            raise damaged(TOKENIZER_CONFIG, "user_words to be a list of strings", repr(user_words))
+        self._lexicon, kwargs["checksums"] = read_lexicon(Path(vocab_file), Path(tables_file), checksums)
         self.user_words = list(user_words)
         shifts = FORMAT_1_SHIFTS if calibration is None else calibration
         self.shifts = Calibration.of(shifts)
@@ -70,6 +81,8 @@ class FiroTokenizer(PreTrainedTokenizer):
     def from_pretrained(cls, *args: Any, **kwargs: Any) -> Any:
         try:
             return super().from_pretrained(*args, **kwargs)
+        except (json.JSONDecodeError, UnicodeDecodeError, TypeError, AttributeError) as error:
+            raise damaged(TOKENIZER_CONFIG, "the settings of a FiRo tokenizer", f"an error: {error}") from error
         except ImportError as error:
             # Without protobuf, transformers 4 answers any error of a tokenizer by asking for protobuf.
             if isinstance(error.__context__, ValueError):
