@@ -24,12 +24,22 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parsed.textattack_arguments = others
     try:
         parsed.run(parsed)
+        sys.stdout.flush()
     except BrokenPipeError:
-        # The reader has all it wants, as with `| head`. This keeps Python from complaining when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        pass  # The reader has all it wants, as with `| head`.
     except (OSError, ValueError, ImportError) as error:
         print(f"firo: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130
+    finally:
+        _drop_unwritable_output()
     return 0
+
+
+def _drop_unwritable_output() -> None:
+    """Or Python would try again at exit, complain, and change the status to 120."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -22,6 +22,7 @@ from hf_firo.model.tokenizer import FiroTokenizer
 from hf_firo.model.training_report import read_report, write_report
 from hf_firo.pipeline.inputs import batched, checked_texts, is_stream
 from hf_firo.pipeline.options import Options, checked_options, whole_number
+from hf_firo.pipeline.workers import map_in_workers
 
 TASK = "text-denoising"
 
@@ -64,7 +65,10 @@ class TextDenoisingPipeline(Pipeline):
 
     def engine(self, **given: Any) -> Engine:
         """The engine that a call with these options runs."""
-        *fields, rescorer = self.options(**given)
+        return self._engine(self.options(**given))
+
+    def _engine(self, options: Options) -> Engine:
+        *fields, rescorer = options
         settings, model = Settings._make(fields), self.model
         lexicon = self.tokenizer.lexicon(settings.vocabulary)
         score = partial(candidate_logits, model) if rescorer is None else partial(self._rescored, rescorer)
@@ -79,16 +83,24 @@ class TextDenoisingPipeline(Pipeline):
         self, inputs: Any, *, batch_size: int | None = None, num_workers: int | None = None, **given: Any
     ) -> Any:
         """A list of results for a string or a collection of strings; an iterator for a generator or a dataset."""
-        engine = self.engine(**given)
+        engine = partial(self._engine, self.options(**given))
         batch_size = self._batch_size if batch_size is None else batch_size
         if batch_size is not None:
             batch_size = whole_number("batch_size", batch_size, 1)
+        workers = self.workers(num_workers)
         if isinstance(inputs, str):
-            return engine.correct([inputs])
+            return engine().correct([inputs])
         if not is_stream(inputs):
-            return list(_results(engine, list(checked_texts(inputs)), batch_size))
-        # A generator may be waiting for a person or a socket, so it is not read ahead unless batch_size says so.
-        return _results(engine, checked_texts(inputs), batch_size or (None if hasattr(inputs, "__len__") else 1))
+            return list(_results(engine, list(checked_texts(inputs)), batch_size, workers))
+        # A generator may be waiting for a person or a socket, so it is read ahead only for batches or for workers.
+        if batch_size is None and workers < 2 and not hasattr(inputs, "__len__"):
+            batch_size = 1
+        return _results(engine, checked_texts(inputs), batch_size, workers)
+
+    def workers(self, num_workers: int | None = None) -> int:
+        """How many processes a call with this option uses. A GPU is not shared among them."""
+        count = self._num_workers if num_workers is None else num_workers
+        return 1 if count is None or not whole_number("num_workers", count, 0) or self.device.type != "cpu" else count
 
     # The stock loop's three stages, for whoever drives it, as `run_single` does.
     def preprocess(self, text: str, **options: Any) -> tuple[str, Engine]:  # type: ignore[override]
@@ -131,6 +143,6 @@ class TextDenoisingPipeline(Pipeline):
         return type(self).uploader(self, repo_id, **options)
 
 
-def _results(engine: Engine, texts: Any, batch_size: int | None) -> Iterator[Denoised]:
-    for batch in batched(texts, batch_size):
-        yield from engine.correct(batch)
+def _results(engine: Callable[[], Engine], texts: Any, batch_size: int | None, workers: int) -> Iterator[Denoised]:
+    for results in map_in_workers(Engine.correct, engine, batched(texts, batch_size), workers):
+        yield from results

@@ -1,10 +1,14 @@
+import gzip
+import io
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from hf_firo.cli import main
+from hf_firo.cli.files import read_words
 
 
 @pytest.fixture
@@ -29,6 +33,9 @@ def firo(denoise, tmp_path, monkeypatch, capsysbinary):
         (b"\xef\xbb\xbfTeh end.\n", [], b"The end.\n"),
         (b"Teh caf\xe9.\n", ["--encoding", "cp1252"], b"The caf\xe9.\n"),
         ("Teh café.\n".encode("utf-16"), ["--encoding", "utf-16"], "The café.\n".encode("utf-16")),
+        ("Teh end. 日本".encode("iso2022_jp"), ["--encoding", "iso2022_jp"], "The end. 日本".encode("iso2022_jp")),
+        ("Teh end. か".encode("euc_jis_2004"), ["--encoding", "euc_jis_2004"], "The end. か".encode("euc_jis_2004")),
+        (b"", ["--encoding", "utf-16"], b""),
         (b"Teh code:\n```\nteh end\n```\nTeh end.\n", [], b"The code:\n```\nteh end\n```\nThe end.\n"),
         (b"> Teh end.\nTeh end.\n", ["--ignore", "^>.*"], b"> Teh end.\nThe end.\n"),
         (b"I `recieved` it.\n", ["--no-protect"], b"I `received` it.\n"),
@@ -67,6 +74,11 @@ def test_vocabulary_file(firo, tmp_path):
     assert firo(b"We zorbulte teh data.", "--vocabulary", "words.txt")[1] == b"We zorbulate teh data."
 
 
+def test_a_vocabulary_entry_may_be_a_phrase(tmp_path):
+    (tmp_path / "words.txt").write_text(" Call of Duty \r\n\nzorbulate, FlowMatic\n")
+    assert read_words([str(tmp_path / "words.txt")], "utf-8") == ["Call of Duty", "zorbulate", "FlowMatic"]
+
+
 def test_model(firo, french_model):
     assert (
         firo(b"Le garcon cherche du fromage.", "--model", str(french_model))[1].decode()
@@ -86,6 +98,11 @@ def test_files_follow_each_other(firo):
         (b"Teh end.\n", ["--noise-rate", "30"], ["noise_rate", "below 1"]),
         (b"Teh end.\n", ["--ignore", "("], ["regular expression"]),
         (b"Teh end.\n", ["--top-k", "2"], ["--json"]),
+        (b"Teh end.\n", ["--workers", "0"], ["--workers"]),
+        (b"Teh end.\n", ["--column", "text"], ["--output"]),
+        (b"Teh end.\n", ["--column", "text", "--diff"], ["in.txt", ".csv"]),
+        (b"Teh end.\n", ["--output-column", "new"], ["--column"]),
+        (b"Teh end.\n", ["--output", "."], ["folder"]),
         (b"Teh end.\n", ["--device", "abacus"], ["--device"]),
         (b"Teh end.\n", ["--model", "./nowhere"], ["nowhere", "folder"]),
     ],
@@ -95,6 +112,100 @@ def test_errors_come_before_any_output(firo, content, arguments, named):
     status, output, message = firo(content, *arguments)
     assert (status, output) == (1, b"")
     assert all(part in message for part in named)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "bad", "arguments"),
+    [("utf-8", b"\xff", []), ("utf-8", b"\xff", ["--noise", "ocr", "--workers", "2"]), ("utf-16", b"\0\xdc", [])],
+)
+def test_a_pipes_lines_before_a_bad_byte_come_out(firo, monkeypatch, encoding, bad, arguments):
+    good = "It is 5 € now.\n" * 9000
+    content = (good + "Half a li").encode(encoding) + bad + b"ne\n\n"
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
+    status, output, message = firo(b"", "--encoding", encoding, *arguments, "--", "-")
+    assert (status, output) == (1, good.encode(encoding))
+    assert "line 9001" in message
+
+
+def test_compressed_text_in_place(firo):
+    Path("a.txt.gz").write_bytes(gzip.compress(b"Teh end.\n"))
+    Path("a.txt.gz").chmod(0o600)
+    mode = Path("a.txt.gz").stat().st_mode
+    assert firo(b"", "--output", "a.txt.gz", "--", "a.txt.gz") == (0, b"", "")
+    assert (gzip.decompress(Path("a.txt.gz").read_bytes()), Path("a.txt.gz").stat().st_mode) == (b"The end.\n", mode)
+    Path("a.txt.gz").write_bytes(gzip.compress(b"Teh end.\n")[:-5])
+    assert "Cannot read a.txt.gz" in firo(b"", "--", "a.txt.gz")[2]
+
+
+def test_diff(firo):
+    filler = "This is a sentence of more than thirty letters. "
+    _, output, _ = firo(f"Fine.\nTeh end.\x1b\n{filler}I recieved teh parcel. {filler}".encode(), "--diff")
+    assert output.decode().splitlines() == [
+        r"in.txt:2: [-Teh-]{+The+} end.\x1b",
+        "in.txt:3: ...f more than thirty letters. I [-recieved-]{+received+} [-teh-]{+the+} parcel. This is a sentence "
+        "of...",
+    ]
+
+
+def test_diff_of_a_long_line(firo):
+    output = firo(b"So I am realy glad of it. " * 6000, "--diff")[1]
+    assert output.count(b"\n") > 1
+    assert output.count(b"am [-realy-]{+really+} glad") == 6000
+
+
+TABLE = 'teh;title;text\r\n007;Teh end.;"I recieved it; twice."\r\n1.50;;Fine.\r\n'
+
+
+@pytest.mark.parametrize("workers", ["1", "2"])
+def test_columns(firo, workers):
+    rows = "".join(f"{number};Teh end.;\r\n" for number in range(9000))
+    Path("a.csv").write_bytes((TABLE + rows).encode())
+    arguments = ["--column", "text", "--column", "title", "--output", "b.csv", "--workers", workers]
+    status, output, progress = firo(b"", *arguments, "--", "a.csv")
+    assert (status, output) == (0, b"")
+    assert Path("b.csv").read_bytes().decode() == (TABLE + rows).replace("Teh", "The").replace("recieved", "received")
+    assert "9003 lines" in progress
+
+
+def test_a_new_column_and_a_tables_diff(firo):
+    Path("a.csv").write_bytes(TABLE.encode())
+    _, output, _ = firo(b"", "--column", "text", "--diff", "--", "a.csv")
+    assert output == b"a.csv:2:text: I [-recieved-]{+received+} it; twice.\n"
+    assert firo(b"", "--column", "title", "--output-column", "new", "--output", "a.csv", "--", "a.csv")[0] == 0
+    assert Path("a.csv").read_bytes() == (
+        b'teh;title;text;new\r\n007;Teh end.;"I recieved it; twice.";The end.\r\n1.50;;Fine.;\r\n'
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "named"),
+    [
+        (["--column", "body", "--output", "b.csv"], "['teh', 'title', 'text']"),
+        (["--column", "text", "--output", "b.parquet"], "End its name in .csv"),
+        (["--column", "text", "--output", "b.csv"], "line 3004"),
+    ],
+)
+def test_a_table_that_fails_leaves_no_output(firo, arguments, named):
+    Path("a.csv").write_bytes((TABLE + "1;a;b\r\n" * 3000 + "1;a;b;c\r\n").encode())
+    status, _, message = firo(b"", *arguments, "--", "a.csv")
+    assert status == 1
+    assert named in message
+    assert sorted(path.name for path in Path().iterdir()) == ["a.csv", "in.txt"]
+
+
+def test_a_table_without_a_column_gets_a_hint(firo):
+    Path("a.csv").write_bytes(TABLE.encode())
+    assert "add --column" in firo(b"", "--", "a.csv")[2]
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_full_disk():
+    command = [sys.executable, "-m", "hf_firo", "denoise"]
+    with Path("/dev/full").open("wb") as full:
+        process = subprocess.run(command, input=b"Teh end.\n", stdout=full, stderr=subprocess.PIPE, check=False)
+    assert process.returncode == 1
+    assert process.stderr.startswith(b"firo: No space left on device. The output is incomplete.")
+    assert process.stderr.count(b"\n") == 1
 
 
 def test_standard_input_is_answered_line_by_line():

@@ -12,8 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hf_firo.data.tables import open_table, read_column
-from hf_firo.data.tables.compression import open_bytes
-from hf_firo.data.tables.rewriting import repaired_batches, whole_file
+from hf_firo.data.tables.compression import open_bytes, whole_file
+from hf_firo.data.tables.rewriting import repaired_batches
 
 
 def fix_teh(texts):

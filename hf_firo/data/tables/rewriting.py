@@ -1,14 +1,12 @@
 """Repair the chosen columns of a table."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from hf_firo._files import staged
 from hf_firo.data.tables.base import Batch, Cell, Table
-from hf_firo.data.tables.compression import format_suffix, open_bytes
+from hf_firo.data.tables.compression import format_suffix
 from hf_firo.data.tables.formats import FORMATS
 
 Result = Mapping[str, Any]
@@ -51,15 +49,3 @@ def check_output_format(table: Table, output: Path) -> None:
             f"Expected the output to have the format of {table.path}, got {output}. "
             f"End its name in {format_suffix(table.path)}."
         )
-
-
-@contextmanager
-def whole_file(path: Path) -> Iterator[IO[bytes]]:
-    """A file, compressed as its name says, that appears only if all goes well. It may replace the input."""
-    if path.exists() and not path.is_file():
-        raise ValueError(f"Expected the output to be a file, but {path} is a folder or a device. Name a file.")
-    with staged(path.resolve()) as draft:
-        with open_bytes(draft, "wb") as file:
-            yield file
-        if path.exists():
-            draft.chmod(path.stat().st_mode)
