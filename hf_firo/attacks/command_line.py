@@ -1,7 +1,10 @@
 """What `firo attack` adds to TextAttack's command: our recipes' names and options, and the denoiser."""
 
 import argparse
+from collections.abc import Mapping
+from pathlib import Path
 
+import numpy as np
 from textattack import Attacker, CommandLineAttackArgs
 from textattack.attack_args import ATTACK_RECIPE_NAMES
 from textattack.attack_recipes import AttackRecipe
@@ -10,10 +13,12 @@ from textattack.models.wrappers import HuggingFaceModelWrapper, ModelWrapper
 from transformers import pipeline
 
 from hf_firo.attacks import samples
+from hf_firo.attacks.csv_log import log_manager
 from hf_firo.attacks.entities import EntityF1
-from hf_firo.attacks.examples import read_examples
+from hf_firo.attacks.examples import as_dataset
 from hf_firo.attacks.recipes import FiroBlackBox, FiroNER, FiroWhiteBox
 from hf_firo.attacks.wrappers import DefendedModelWrapper, EntityModelWrapper, padding_to_longest
+from hf_firo.data.labelled_files import TAGGED_COLUMNS, LabelledRows, class_columns
 from hf_firo.pipeline.denoising import TASK
 from hf_firo.pipeline.registration import DEFAULT_MODEL
 
@@ -49,15 +54,38 @@ def as_tagger(model: ModelWrapper) -> ModelWrapper:
     return load_tagger(model.model.name_or_path) if isinstance(model, HuggingFaceModelWrapper) else model
 
 
-def _dataset(path: str | None, stock: CommandLineAttackArgs, is_ner: bool) -> Dataset:
-    is_named = stock.dataset_from_file or stock.dataset_from_huggingface or stock.dataset_by_model
-    if path is not None and is_named:
+def _names_dataset(stock: CommandLineAttackArgs) -> bool:
+    return bool(stock.dataset_from_file or stock.dataset_from_huggingface or stock.dataset_by_model)
+
+
+def _rows(given: argparse.Namespace, stock: CommandLineAttackArgs, is_ner: bool) -> LabelledRows:
+    if _names_dataset(stock):
         raise ValueError("Expected one source of examples, got --data and one of TextAttack's. Leave one out.")
-    if path is None and (is_named or stock.model):
+    plain = class_columns(given.text_column, given.label_column)
+    choices = [TAGGED_COLUMNS, *plain] if is_ner or not given.text_column else plain
+    rows = LabelledRows.read(Path(given.data), choices, given.encoding, allow_empty=True)
+    if rows.is_tagged != is_ner:
+        raise ValueError(
+            f"Expected tokens and ner_tags for firo-ner, and a label otherwise, but {given.data} has the other."
+        )
+    return rows
+
+
+def _classes(model: ModelWrapper, texts: tuple[str, ...]) -> Mapping[int, str] | None:
+    """A model that does not name its classes shows by one answer how many it has. None if it is no classifier."""
+    if not (classes := getattr(getattr(getattr(model, "model", None), "config", None), "id2label", None)):
+        shape = np.shape(model([texts if len(texts) > 1 else texts[0]])[0])
+        classes = {number: str(number) for number in range(shape[-1] if shape else 0)}
+    return classes if len(classes) > 1 else None
+
+
+def _dataset(rows: LabelledRows | None, model: ModelWrapper, stock: CommandLineAttackArgs, is_ner: bool) -> Dataset:
+    if rows is not None:
+        dataset = as_dataset(rows, None if is_ner else _classes(model, rows.texts[0]))
+    elif _names_dataset(stock) or stock.model:
         return stock._create_dataset_from_args(stock)
-    dataset = (samples.entities if is_ner else samples.reviews)() if path is None else read_examples(path)
-    if isinstance(dataset[0][1], str) != is_ner:
-        raise ValueError(f"Expected tokens and ner_tags for firo-ner, and a label otherwise, but {path} has the other.")
+    else:
+        dataset = samples.entities() if is_ner else samples.reviews()
     if stock.filter_by_labels:
         dataset.filter_by_labels_(stock.filter_by_labels)
     return dataset
@@ -87,12 +115,13 @@ def attack(given: argparse.Namespace) -> None:
         raise ValueError(f"Only the recipes {', '.join(_RECIPES)} take {flags}. Leave that out, or use one of them.")
     if stock.interactive and recipe is FiroNER:
         raise ValueError("Expected tagged examples for firo-ner, which --interactive cannot give. Use --data FILE.")
-    dataset = None if stock.interactive else _dataset(given.data, stock, recipe is FiroNER)
+    rows = None if given.data is None or stock.interactive else _rows(given, stock, recipe is FiroNER)
 
     if recipe is FiroNER and stock.model_from_huggingface:
         model = load_tagger(stock.model_from_huggingface)
     else:
         model = padding_to_longest(stock._create_model_from_args(stock))
+    dataset = None if stock.interactive else _dataset(rows, model, stock, recipe is FiroNER)
     if given.denoiser != "none":
         model = defended(model, given.denoiser, given.noise_rate, given.protect)
     if recipe is None:
@@ -105,4 +134,6 @@ def attack(given: argparse.Namespace) -> None:
     if stock.interactive:
         Attacker.attack_interactive(built)
     else:
-        Attacker(built, dataset, stock).attack_dataset()
+        attacker = Attacker(built, dataset, stock)
+        attacker.attack_log_manager = log_manager(stock)
+        attacker.attack_dataset()

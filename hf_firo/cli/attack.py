@@ -4,6 +4,7 @@ import argparse
 import importlib
 from pathlib import Path
 
+from hf_firo.cli.arguments import add_column_arguments
 from hf_firo.pipeline.registration import DEFAULT_MODEL
 
 # The file that TextAttack's own command loads recipes and samples from.
@@ -35,7 +36,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--noise-rate", type=float, help="of the denoiser (default: 0.3)")
     add("--no-protect", dest="protect", action="store_false", help="the denoiser also repairs what looks like code")
-    add("--data", metavar="FILE", help="labelled examples as JSON lines (default: a few built-in sentences)")
+    add("--data", metavar="FILE", help="labelled texts in CSV, TSV or JSON Lines (default: a few built-in sentences)")
+    add_column_arguments(parser)
     add("--print-path", action="store_true", help="print the file to name in `textattack attack`, and stop")
 
 

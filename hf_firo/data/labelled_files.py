@@ -1,13 +1,11 @@
-"""A user's labelled texts, from CSV or JSON Lines."""
+"""Labelled texts, as every command reads them."""
 
-import csv
-import io
-import json
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
-from hf_firo._files import open_text
+from hf_firo.data.rows import Rows, key, no_columns, read_rows
 
 # The names that GLUE and most other data sets give their text columns.
 TEXT_COLUMNS = (
@@ -19,9 +17,9 @@ TEXT_COLUMNS = (
     ("sentence",),
     ("text",),
 )
-_SEPARATORS = ",;\t|"
-_HEADER_WITHIN_ROWS = 10
-Rows = list[tuple[int, dict[str, Any]]]
+TAGGED_COLUMNS = ("tokens", "ner_tags")
+# Sets of columns to look for, best first: one or two of text, and then the labels'.
+Choices = Sequence[Sequence[str]]
 
 
 class Example(NamedTuple):
@@ -29,81 +27,82 @@ class Example(NamedTuple):
     label: Any  # a class's number, or a tag for each word between white space
 
 
-def _key(name: str) -> str:
-    return name.strip().casefold()
+def class_columns(text_columns: Sequence[str] | None = None, label_column: str = "label") -> Choices:
+    if text_columns and len(text_columns) > 2:
+        raise ValueError(f"Expected one text column, or two for a pair, got {list(text_columns)}.")
+    return [[*map(key, names), key(label_column)] for names in ([text_columns] if text_columns else TEXT_COLUMNS)]
 
 
-def json_rows(path: Path, encoding: str = "utf-8-sig") -> Rows:
-    """Each object with its line number, and its keys in lower case."""
-    rows = []
-    with open_text(path, encoding) as file:
-        for number, line in enumerate(file, 1):
-            try:
-                if line.strip():
-                    rows.append((number, {_key(name): value for name, value in json.loads(line).items()}))
-            except (ValueError, AttributeError) as error:
-                raise ValueError(
-                    f"Expected a JSON object on line {number} of {path}, got {line!r:.60}. Put one on each line."
-                ) from error
-    return rows
+def _label_key(label: Any) -> str:
+    """The same for 1, "1" and 1.0, which is how pandas saves a column that has a gap."""
+    return re.sub(r"^([0-9]+)\.0+$", r"\1", key(str(label)))
 
 
-def _records(text: str, separator: str, path: Path) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True)
-    try:
-        yield from ((reader.line_num, cells) for cells in reader if "".join(cells).strip())
-    except csv.Error as error:
-        raise ValueError(
-            f"Expected CSV on line {reader.line_num} of {path}, got: {error}. "
-            'Put a field that holds " between two ", and write each " inside it twice.'
-        ) from error
+def _words(value: Any) -> list[str] | None:
+    """A list of strings, or in a table one string with spaces."""
+    if isinstance(value, list) and all(isinstance(part, str) for part in value):
+        value = " ".join(value)
+    return value.split() if isinstance(value, str) else None
 
 
-def _csv_rows(path: Path, encoding: str, choices: Sequence[Sequence[str]]) -> Rows:
-    """The header is the first row that, with one of the separators, has all the columns of one of `choices`."""
-    with open_text(path, encoding, newline="") as file:
-        lines = file.readlines()
-    filled = [number for number, line in enumerate(lines) if line.strip(_SEPARATORS + " \r\n")]
-    for start in filled[:_HEADER_WITHIN_ROWS]:
-        for separator in _SEPARATORS:
-            header = list(
-                map(_key, next(csv.reader([lines[start][:10_000]], delimiter=separator, skipinitialspace=True)))
-            )
-            if not (columns := next((choice for choice in choices if set(choice) <= set(header)), None)):
-                continue
-            if twice := [name for name in columns if header.count(name) > 1]:
-                raise ValueError(f"Expected one column {twice[0]!r} in {path}, got several. Rename the others.")
-            records = list(_records("\n" * (start + 1) + "".join(lines[start + 1 :]), separator, path))
-            for number, cells in records:
-                if "".join(cells[len(header) :]).strip():
-                    raise ValueError(
-                        f"Expected {len(header)} fields on line {number} of {path}, got {len(cells)}. "
-                        f'Put a text that holds {separator!r} between two ".'
-                    )
-            return [(number, dict(zip(header, cells, strict=False))) for number, cells in records]
-    raise _no_columns(path, choices, f"{lines[filled[0]].strip()!r:.100}" if filled else "an empty file")
+class LabelledRows:
+    """Rows whose texts have been checked. Their labels wait for `examples`, since the model may not be loaded yet."""
 
+    def __init__(self, rows: Rows, source: object, choices: Choices, allow_empty: bool = False) -> None:
+        if not rows:
+            raise ValueError(f"Expected labelled texts in {source}, got none. Add some rows.")
+        present = {name for _, row in rows for name in row}
+        if not (columns := next((choice for choice in choices if present.issuperset(choice)), None)):
+            raise no_columns(source, choices, str(sorted(present)))
+        self._rows, self._source, self._allow_empty = rows, source, allow_empty
+        self.is_tagged = tuple(columns) == TAGGED_COLUMNS
+        *self.text_columns, self._label_column = columns
+        self.texts = [tuple(self._text(line, name, row.get(name)) for name in self.text_columns) for line, row in rows]
 
-def _no_columns(path: Path, choices: Sequence[Sequence[str]], got: str) -> ValueError:
-    return ValueError(
-        f"Expected the columns {list(choices[-1])} in {path}, got {got}. "
-        "Name them with --text-column and --label-column."
-    )
+    @classmethod
+    def read(cls, path: Path, choices: Choices, encoding: str = "utf-8", allow_empty: bool = False) -> Self:
+        return cls(read_rows(path, choices, encoding), path, choices, allow_empty)
 
+    def _refusal(self, expected: str, line: int, got: Any, advice: str) -> ValueError:
+        return ValueError(f"Expected {expected} on line {line} of {self._source}, got {got!r:.100}. {advice}")
 
-def _class_numbers(labels: Sequence[tuple[int, Any]], classes: Mapping[int, str], path: Path) -> list[int]:
-    """Names come first, because a class may be named by a number that is not its own."""
-    by_name = {_key(name): number for number, name in classes.items()}
-    by_number = {form: number for number in classes for form in (str(number), f"{number}.0")}
-    keys = [_key(str(label)) for _, label in labels]
-    known = by_name if by_name.keys() & by_number.keys() else by_name | by_number
-    for (line, label), key in zip(labels, keys, strict=True):
-        if key not in known:
-            raise ValueError(
-                f"Expected a label of the classifier, {dict(classes)}, on line {line} of {path}, got {label!r}. "
-                "Write the labels as the classifier names them."
-            )
-    return [known[key] for key in keys]
+    def _text(self, line: int, column: str, value: Any) -> str:
+        if self.is_tagged and (words := _words(value)) is not None:
+            value = " ".join(words)
+        if not isinstance(value, str) or not (value.strip() or self._allow_empty):
+            raise self._refusal(f"a text for {column!r}", line, value, "Fill it in, or remove the row.")
+        return value
+
+    def _tags(self, line: int, value: Any, text: str) -> tuple[str, ...]:
+        tags, count = _words(value), len(text.split())
+        if tags is None or len(tags) != count or any(map(str.isdigit, tags)):
+            raise self._refusal(f"{count} tags", line, value, 'Give each word a tag by name, such as "B-PER" or "O".')
+        return tuple(tags)
+
+    def _class_numbers(self, labels: Sequence[tuple[int, Any]], classes: Mapping[int, str] | None) -> list[int]:
+        keys = [_label_key(label) for _, label in labels]
+        if classes is None:
+            known = {name: int(name) for name in keys if name.isdecimal()}
+            expected, advice = "a class's number, from 0,", "Number the classes as the model does."
+        else:
+            # Names come first, because a class may be named by a number that is not its own.
+            by_name = {_label_key(name): number for number, name in classes.items()}
+            by_number = {str(number): number for number in classes}
+            is_renumbered = any(by_number.get(name, number) != number for name, number in by_name.items())
+            known = by_name if is_renumbered else by_number | by_name
+            expected = f"a label of the classifier, {dict(classes)},"
+            advice = "Write the labels as the classifier names them."
+        for (line, label), name in zip(labels, keys, strict=True):
+            if name not in known or label is None:
+                raise self._refusal(expected, line, label, advice)
+        return [known[name] for name in keys]
+
+    def examples(self, classes: Mapping[int, str] | None = None) -> list[Example]:
+        """`classes` is the classifier's `id2label`. With it a label may be a name, and must be one of its classes."""
+        labels = [(line, row.get(self._label_column)) for line, row in self._rows]
+        if self.is_tagged:
+            return [Example(text, self._tags(*label, *text)) for text, label in zip(self.texts, labels, strict=True)]
+        return list(map(Example, self.texts, self._class_numbers(labels, classes)))
 
 
 def read_labelled(
@@ -111,26 +110,7 @@ def read_labelled(
     classes: Mapping[int, str],
     text_columns: Sequence[str] | None = None,
     label_column: str = "label",
-    encoding: str = "utf-8-sig",
+    encoding: str = "utf-8",
 ) -> list[Example]:
-    """`classes` is the classifier's `id2label`. A label may be a name or a number."""
-    if text_columns and len(text_columns) > 2:
-        raise ValueError(f"Expected one text column, or two for a pair, got {list(text_columns)}.")
-    choices = [[*map(_key, names), _key(label_column)] for names in ([text_columns] if text_columns else TEXT_COLUMNS)]
-    is_json = bool({".jsonl", ".json", ".ndjson"} & set(map(str.lower, path.suffixes)))
-    rows = json_rows(path, encoding) if is_json else _csv_rows(path, encoding, choices)
-    if not rows:
-        raise ValueError(f"Expected labelled texts in {path}, got none. Add some rows.")
-    present = {name for _, row in rows for name in row}
-    if not (columns := next((choice for choice in choices if present.issuperset(choice)), None)):
-        raise _no_columns(path, choices, str(sorted(present)))
-    *names, label = columns
-    for number, row in rows:
-        for name in names:
-            if not isinstance(row.get(name), str) or not row[name].strip():
-                raise ValueError(
-                    f"Expected a text for {name!r} on line {number} of {path}, got {row.get(name)!r}. "
-                    "Fill it in, or remove the row."
-                )
-    numbers = _class_numbers([(number, row.get(label)) for number, row in rows], classes, path)
-    return [Example(tuple(row[name] for name in names), number) for (_, row), number in zip(rows, numbers, strict=True)]
+    """The examples in a file, for a classifier with this `id2label`."""
+    return LabelledRows.read(path, class_columns(text_columns, label_column), encoding).examples(classes)

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hf_firo._files import open_text
-from hf_firo.data.labelled_files import json_rows
+from hf_firo.data.rows import json_rows
 
 
 class TextSet(NamedTuple):

@@ -6,7 +6,8 @@ from random import Random
 from typing import Any, NamedTuple, TypeVar
 
 from hf_firo._extras import import_extra
-from hf_firo.data.labelled_files import TEXT_COLUMNS, Example, json_rows
+from hf_firo.data.labelled_files import TAGGED_COLUMNS, Example, LabelledRows, class_columns
+from hf_firo.data.rows import json_rows
 from hf_firo.experiments.settings import GLUE_TASKS, NER_TASK
 from hf_firo.training.recipe import Recipe
 from hf_firo.training.sources import read_corpus
@@ -36,16 +37,6 @@ def _hub_rows(name: str, split: str) -> list[dict[str, Any]]:
     return [row | {"ner_tags": [names[tag] for tag in row["ner_tags"]]} for row in rows.to_list()]
 
 
-def _example(row: dict[str, Any], name: str) -> Example:
-    if name == NER_TASK:
-        text = " ".join(row["tokens"])
-        return Example((text,), tuple(tag.strip() for tag, _ in zip(row["ner_tags"], text.split(), strict=True)))
-    columns = next((names for names in TEXT_COLUMNS if row.keys() >= set(names)), ("text",))
-    if type(row["label"]) is not int or row["label"] < 0:
-        raise ValueError
-    return Example(tuple(row[column].strip() for column in columns), row["label"])
-
-
 def split_file(name: str, split: str, data: Path) -> Path:
     folder = data / name if name == NER_TASK else data / "glue" / name
     if not (found := sorted(folder.glob(f"{split}.jsonl*"))):
@@ -57,15 +48,13 @@ def split_file(name: str, split: str, data: Path) -> Path:
 
 
 def _split(name: str, split: str, data: Path | None) -> list[Example]:
+    choices = [TAGGED_COLUMNS] if name == NER_TASK else class_columns()
     source = split_file(name, split, data) if data else f"{name} on the Hub"
-    examples = []
-    for number, row in json_rows(source) if isinstance(source, Path) else enumerate(_hub_rows(name, split), 1):
-        try:
-            examples.append(_example(row, name))
-        except (KeyError, TypeError, ValueError, AttributeError) as error:
-            expected = "tokens and their ner_tags by name" if name == NER_TASK else "GLUE's columns and a label from 0"
-            raise ValueError(f"Expected {expected} in row {number} of {source}, got {row!r:.100}.") from error
-    if not (examples := [example for example in examples if any(example.texts)]):
+    rows = json_rows(source) if isinstance(source, Path) else list(enumerate(_hub_rows(name, split), 1))
+    # A few rows of these sets lack one text, or all.
+    found = LabelledRows(rows, source, choices, allow_empty=True).examples()
+    examples = [Example(tuple(map(str.strip, texts)), label) for texts, label in found if "".join(texts).strip()]
+    if not examples:
         raise ValueError(f"Expected examples in {source}, got none.")
     return examples
 

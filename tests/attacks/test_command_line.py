@@ -112,9 +112,35 @@ def test_examples_from_a_file(data):
         {"text": "Ada left"},
         "B-PER O",
     )
-    for bad in ({"text": "no label"}, {"text": "a", "label": -1}, ["a", 1], {"sentence": "a", "label": 1}):
+    for bad in ({"text": "no label"}, {"text": "a", "label": -1}, ["a", 1], {"label": 1}):
         with pytest.raises(ValueError, match="line 2"):
             read_examples(data({"text": "a", "label": 1}, bad))
+
+
+def test_firo_attack_reads_a_spreadsheet_and_writes_no_formula(classifier_name, tmp_path):
+    texts = ["=1+1 is a wonderful sum", "@me a naïve, dreadful film", "- a fine film", "a fine film"]
+    rows = zip(texts, ["Positive", '"0"', "1.0", "1"], strict=True)
+    (tmp_path / "a.csv").write_text("Review;Gold\n" + "".join(f"{text};{label}\n" for text, label in rows), "cp1252")
+    model = ["--model-from-huggingface", classifier_name, "--denoiser", "none", "-D", "1"]
+    data = ["--data", str(tmp_path / "a.csv"), "--encoding", "cp1252"]
+    columns = ["--text-column", "review", "--label-column", "gold"]
+    log = ["--log-to-csv", str(tmp_path / "log.csv"), "--csv-coloring-style", "plain"]
+    assert main(["attack", *model, *data, *columns, *log]) == 0
+    logged = list(csv.DictReader((tmp_path / "log.csv").read_text("utf-8").splitlines()))
+    assert [row["original_text"] for row in logged] == [*(f"'{text}" for text in texts[:3]), texts[3]]
+    assert [row["perturbed_text"][0] for row in logged] == [*"'''a"]
+    assert [row["ground_truth_output"] for row in logged] == [*"1011"]
+
+
+def test_a_label_out_of_range_is_refused(classifier_name, data, tmp_path, capsys):
+    (tmp_path / "own.py").write_text(
+        "from textattack.models.wrappers import ModelWrapper\n"
+        "model = type('Own', (ModelWrapper,), {'__call__': lambda self, texts: [[0.1, 0.9]] * len(texts)})()"
+    )
+    rows = data({"text": "fine", "label": 1}, {"text": "bad", "label": 2})
+    for model in (["--model-from-huggingface", classifier_name], ["--model-from-file", str(tmp_path / "own.py")]):
+        assert main(["attack", *model, "--data", rows]) == 1
+        assert "on line 2" in capsys.readouterr().err
 
 
 def test_the_benchmark_gives_the_same_figures_from_its_cache(data, tmp_path, monkeypatch, capsys):

@@ -2,7 +2,7 @@ import gzip
 
 import pytest
 
-from hf_firo.data.labelled_files import Example, read_labelled
+from hf_firo.data.labelled_files import TAGGED_COLUMNS, Example, LabelledRows, read_labelled
 
 CLASSES = {0: "NEGATIVE", 1: "POSITIVE"}
 EXAMPLES = [Example(('Fine, "really"; so\nfine',), 1), Example(("naïve",), 0)]
@@ -28,6 +28,7 @@ def read(tmp_path, name, content, classes=CLASSES, **options):
         ("a.csv", 'label, "text"\n1, "Fine, ""really""; so\nfine"\n0, naïve'),
         ("a.csv.gz", gzip.compress(CSV.encode())),
         ("a.jsonl", JSON_LINES),
+        ("a.txt", JSON_LINES.replace(": 1}", ': "1.0"}')),
         ("a.JSONL", "\ufeff\r\n" + JSON_LINES.replace("}\n", "}\r\n\r\n").replace('"text"', '"Text"')),
     ],
 )
@@ -54,7 +55,8 @@ def test_a_class_named_by_a_number_is_not_taken_for_its_place(tmp_path):
         ("a.csv", "review,stars\nfine,1", "--text-column"),
         ("a.csv", "text,text,label\na,b,1", "one column 'text'"),
         ("a.csv", "text,label\nfine,1\nwell, fine,1", "2 fields on line 3"),
-        ("a.csv", 'text,label\n"fine,1\nbad,0', "Expected CSV on line 3"),
+        ("a.csv", 'text,label\n"fine,1\nbad,0', "Expected CSV on line 2"),
+        ("a.tsv", 'text\tlabel\n"fine\t1\nbad"\t0\nlast\t1\t', "one row on line 2"),
         ("a.csv", "text,label\n\n,1", "a text for 'text' on line 3"),
         ("a.csv", "text,label\nfine,2", "a label of the classifier.* on line 2"),
         ("a.csv", "text,label\nnaïve,1".encode("cp1252"), "--encoding"),
@@ -65,3 +67,33 @@ def test_a_class_named_by_a_number_is_not_taken_for_its_place(tmp_path):
 def test_a_bad_file_is_refused_with_its_cause(tmp_path, name, content, message):
     with pytest.raises(ValueError, match=message):
         read(tmp_path, name, content)
+
+
+@pytest.mark.parametrize(
+    "texts", [['"great', "so so", 'a 12"'], ['"Great" it is', 'a "b" c', "d"], ['"open', "b", "c"]]
+)
+@pytest.mark.parametrize("row", ["{text}\t{label}\n", "{label}\t{text}\r\n"])
+def test_a_stray_quote_in_a_tsv_is_text(tmp_path, texts, row):
+    content = "".join(
+        row.format(text=text, label=label) for text, label in [("text", "label"), *zip(texts, "101", strict=True)]
+    )
+    assert read(tmp_path, "a.tsv", content) == [
+        Example((text,), label) for text, label in zip(texts, (1, 0, 1), strict=True)
+    ]
+
+
+def test_a_spreadsheets_quotes_in_a_tsv_are_not_text(tmp_path):
+    assert read(tmp_path, "a.tsv", 'text\tlabel\n"a ""b"""\t1') == [Example(('a "b"',), 1)]
+    assert read(tmp_path, "a.tsv", 'text\tlabel\n"if a:\n\tb"\t1') == [Example(("if a:\n\tb",), 1)]
+
+
+def test_a_whole_float_is_a_label_of_classes_named_by_numbers(tmp_path):
+    assert read(tmp_path, "a.csv", "text,label\na,1.0", {0: "0", 1: "1"}) == [Example(("a",), 1)]
+
+
+@pytest.mark.parametrize("tags", [["B-PER"], [1, 0], "1 0", None])
+def test_each_word_needs_a_tag_by_name(tags):
+    rows = [(1, {"tokens": ["Ada", "left"], "ner_tags": ["B-PER", "O"]}), (2, {"tokens": "Bo came", "ner_tags": tags})]
+    assert LabelledRows(rows[:1], "here", [TAGGED_COLUMNS]).examples() == [Example(("Ada left",), ("B-PER", "O"))]
+    with pytest.raises(ValueError, match="2 tags on line 2"):
+        LabelledRows(rows, "here", [TAGGED_COLUMNS]).examples()
