@@ -14,6 +14,7 @@ from huggingface_hub.errors import EntryNotFoundError
 
 from hf_firo.hub.cards import model_card
 from hf_firo.hub.shipped import shipped_folder
+from hf_firo.hub.validation import validate_card
 from hf_firo.pipeline.denoising import TextDenoisingPipeline
 
 _SHIM = "remote_firo"
@@ -63,9 +64,8 @@ def push_model(
     replace_card: bool = False,
     **card_facts: Any,
 ) -> CommitInfo:
-    # Bad facts are found before anything is created.
-    model_card(denoise, repo_id, **card_facts)
     api = HfApi(token=token, library_name="hf-firo")
+    validate_card(api, model_card(denoise, repo_id, **card_facts))
     repo_id = api.create_repo(repo_id, private=private, exist_ok=True).repo_id
     if revision is not None and not revision.startswith("refs/pr/") and not create_pr:
         api.create_branch(repo_id, branch=revision, exist_ok=True)

@@ -3,16 +3,17 @@
 import os
 import re
 import shutil
-from importlib.metadata import requires, version
+from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import transformers
-from huggingface_hub import HfApi
+from huggingface_hub import HfApi, SpaceCard
 
 from hf_firo.hub.cards import model_card
 from hf_firo.hub.models import write_repository
 from hf_firo.hub.shipped import METRICS, shipped_folder
+from hf_firo.hub.validation import validate_card
 from hf_firo.pipeline.denoising import TASK
 from hf_firo.pipeline.registration import DEFAULT_MODEL
 
@@ -20,19 +21,10 @@ MODEL_NAME = "firo-en"
 
 
 def _write_space(metric: str, folder: Path) -> None:
-    """A metric's folder with a copy of the package, less the model: the Space has nowhere to install it from."""
-    shutil.copytree(shipped_folder("metrics") / metric, folder, ignore=shutil.ignore_patterns("__pycache__", "*.lock"))
-    package = Path(__file__).parents[1]
-    for source in package.rglob("*.py"):
-        if (relative := source.relative_to(package)).parts[0] not in ("metrics", "hub_cards"):
-            (folder / "hf_firo" / relative).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(source, folder / "hf_firo" / relative)
-    # The package reads its version from here.
-    (folder / "hf_firo.dist-info").mkdir()
-    (folder / "hf_firo.dist-info/METADATA").write_text(f"Name: hf-firo\nVersion: {version('hf-firo')}\n")
-    others = [line for line in (folder / "requirements.txt").read_text().splitlines() if line != "hf-firo"]
-    dependencies = [line for line in requires("hf-firo") or [] if "extra ==" not in line]
-    (folder / "requirements.txt").write_text("\n".join([*others, *dependencies]) + "\n")
+    """A static Space, which runs nothing: it shows the card, and `evaluate.load` fetches the script from it."""
+    folder.mkdir()
+    for name in ("README.md", "requirements.txt", f"{metric}.py"):
+        shutil.copyfile(shipped_folder("metrics") / metric / name, folder / name)
 
 
 def publish(
@@ -60,13 +52,15 @@ def publish(
             _write_space(folder.name, folder)
         return [str(folder) for folder in folders]
 
-    addresses = [str(denoise.push_to_hub(model_id, private=private, token=token, replace_card=replace_card).repo_url)]
     api = HfApi(token=token, library_name="hf-firo")
+    for metric in METRICS:
+        validate_card(api, SpaceCard.load(shipped_folder("metrics") / metric / "README.md"))
+    addresses = [str(denoise.push_to_hub(model_id, private=private, token=token, replace_card=replace_card).repo_url)]
     with TemporaryDirectory() as staging:
         for metric in METRICS:
             _write_space(metric, Path(staging, metric))
             space = api.create_repo(
-                f"{account}/{metric}", repo_type="space", space_sdk="gradio", private=private, exist_ok=True
+                f"{account}/{metric}", repo_type="space", space_sdk="static", private=private, exist_ok=True
             )
             api.upload_folder(
                 repo_id=space.repo_id,

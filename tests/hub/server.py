@@ -52,7 +52,9 @@ class Handler(BaseHTTPRequestHandler):
 
     def validate(self):
         metadata = yaml.safe_load(json.loads(self.body)["content"].split("\n---\n")[0])
-        self.send(200 if isinstance(metadata, dict) else 400, {"errors": [], "warnings": []})
+        is_known = metadata.get("license") in (None, "apache-2.0", "cc-by-4.0", "cc-by-sa-4.0", "mit")
+        errors = [] if is_known else [{"message": '"license" must be one of the known ones'}]
+        self.send(400 if errors else 200, {"errors": errors, "warnings": []})
 
     def branch(self, repository, revision):
         status = 409 if revision in repository.refs else 200

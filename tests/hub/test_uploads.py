@@ -36,7 +36,8 @@ with warnings.catch_warnings(record=True) as caught:
 out["warnings"] = [str(warning.message) for warning in caught]
 french.push_to_hub("tester/edited", replace_card=True)
 
-for name, options in {"bad_license": {"license": "two words"}, "bad_token": {"token": "wrong"}}.items():
+bad = {"bad_license": {"license": "two words"}, "unknown_license": {"license": "mine"}, "bad_token": {"token": "wrong"}}
+for name, options in bad.items():
     try:
         french.push_to_hub("tester/never", **options)
     except (OSError, ValueError) as error:
@@ -130,6 +131,7 @@ def test_an_edited_card_is_kept_unless_told_otherwise(hub, uploaded):
 
 def test_bad_input_creates_nothing(hub, uploaded):
     assert "Expected license" in uploaded["bad_license"]
+    assert '"license" must be one of' in uploaded["unknown_license"]
     assert "401" in uploaded["bad_token"]
     assert ("model", "tester/never") not in hub.repositories
 
@@ -156,10 +158,10 @@ def test_publish_uploads_the_default_model_and_three_spaces(hub, uploaded):
         space = hub.repositories["space", f"team/{name}"]
         assert space.settings.get("private") or space.settings["visibility"] == "private"
         card = SpaceCard(space.files()["README.md"].decode())
-        assert card.data.sdk == space.settings["sdk"] == "gradio"
-        assert {card.data.app_file, f"{name}.py", "hf_firo/evaluation/widget.py"} <= space.files().keys()
-        requirements = space.files()["requirements.txt"].decode()
-        assert "numba" in requirements and "hf-firo" not in requirements
+        assert card.data.sdk == space.settings["sdk"] == "static"
+        assert {card.data.app_file, f"{name}.py", "requirements.txt"} == space.files().keys()
+    posts = [path for method, path in hub.requests if method == "POST"]
+    assert posts[:5] == ["/api/validate-yaml"] * 4 + ["/api/repos/create"]
     assert uploaded["metric"] == {"robustness": pytest.approx(2 / 3)}
 
 
