@@ -1,6 +1,7 @@
 """The numba decorators that all compiled code goes through."""
 
 import hashlib
+import logging
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -21,6 +22,14 @@ def _digest(package: str) -> str:
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:10]
 
 
+@cache
+def _report_no_cache() -> None:
+    logging.getLogger(__name__).warning(
+        "hf-firo found no writable folder for its compiled code, so each start will compile it again, for half a "
+        "minute or more. Set NUMBA_CACHE_DIR to a writable folder that is kept between runs."
+    )
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and cache it on disk."""
     # numba checks only a function's own file for changes, and would go on using old code of the functions that it
@@ -29,6 +38,7 @@ def kernel(function: Function) -> Function:
     try:
         return cast(Function, numba.njit(function, cache=True, nogil=True, error_model="numpy"))
     except RuntimeError:  # No folder is writable, as in a locked-down container.
+        _report_no_cache()
         return cast(Function, numba.njit(function, nogil=True, error_model="numpy"))
 
 

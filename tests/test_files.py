@@ -45,3 +45,14 @@ def test_staged_weights_follow_the_umask(tmp_path, umask):
     finally:
         os.umask(before)
     assert [path.stat().st_mode & 0o777 for path in (tmp_path / "model").iterdir()] == [0o666 & ~umask]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no umask")
+@pytest.mark.parametrize("part", [None, "model", "tokenizer"])
+def test_a_saved_denoiser_follows_the_umask(denoise, tmp_path, part):
+    before = os.umask(0o002)
+    try:
+        (getattr(denoise, part) if part else denoise).save_pretrained(tmp_path)
+    finally:
+        os.umask(before)
+    assert {path.stat().st_mode & 0o777 for path in tmp_path.iterdir()} == {0o664}

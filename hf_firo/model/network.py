@@ -1,6 +1,7 @@
 """FiRo: finite-context aggregation, then a softmax over a restricted output space."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -10,6 +11,7 @@ from torch.nn import functional
 from transformers import PreTrainedModel
 from transformers.utils import ModelOutput
 
+from hf_firo._files import apply_umask
 from hf_firo.engine.features.describe import SHAPES
 from hf_firo.engine.features.windows import window_places
 from hf_firo.engine.text.words import UNKNOWN
@@ -174,6 +176,7 @@ class FiroForTextDenoising(PreTrainedModel):
     def save_pretrained(self, save_directory: Any, *args: Any, **kwargs: Any) -> None:
         self.config.checksums = weight_checksums(kwargs.get("state_dict") or self.state_dict())
         super().save_pretrained(save_directory, *args, **kwargs)
+        apply_umask(*Path(save_directory).glob("model*.safetensors"))
 
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from transformers import PreTrainedTokenizer
 
+from hf_firo._files import apply_umask
 from hf_firo.engine.calibration import FORMAT_1_SHIFTS, Calibration, calibrate
 from hf_firo.engine.features.analysis import Analysis, analyse
 from hf_firo.engine.features.lexicon import Lexicon
@@ -110,6 +111,7 @@ class FiroTokenizer(PreTrainedTokenizer):
         prefix = f"{filename_prefix}-" if filename_prefix else ""
         paths = [Path(save_directory, prefix + name) for name in self.vocab_files_names.values()]
         self._lexicon.save(*paths)
+        apply_umask(*paths)
         return tuple(map(str, paths))
 
     def lexicon(self, vocabulary: Sequence[str] = ()) -> Lexicon:
