@@ -5,14 +5,18 @@ from pathlib import Path
 
 import numpy as np
 from transformers import pipeline
-from typo_scores import figures, formatted, means
 
 import hf_firo
 from hf_firo.data.typo_sets import read_sets
 from hf_firo.engine.corrections import Correction, apply_corrections
 from hf_firo.evaluation import denoising_scores
+from hf_firo.experiments.text_repair import typo_scores
 
 BINS = 10
+
+
+def formatted(figures: dict[str, list[float]]) -> str:
+    return "  ".join(f"{name} {value:6.2f}" for name, (value, *_) in figures.items())
 
 
 def is_right(correction: Correction, source: str, reference: str) -> bool:
@@ -38,15 +42,15 @@ def main() -> None:
     options = vars(parser.parse_args())
     sets = read_sets(options.pop("data"))
     denoise = pipeline("text-denoising", **options)
-    rows, outcomes = [], []
+    predictions, outcomes = [], []
     for text_set in sets:
         results = denoise(text_set.sources)
-        rows.append(figures(text_set, [result["denoised_text"] for result in results]))
-        print(f"{text_set.name:22}{formatted(rows[-1])}", flush=True)
+        predictions.append([result["denoised_text"] for result in results])
         if not text_set.is_clean:
             for result, *texts in zip(results, text_set.sources, text_set.references, strict=True):
                 outcomes += [(fix["score"], is_right(fix, *texts)) for fix in result["corrections"]]
-    print(f"{'mean':22}{formatted(means(rows))}")
+    for name, figures in typo_scores(sets, predictions).items():
+        print(f"{name:22}{formatted(figures)}")
     report_calibration(outcomes)
 
 

@@ -6,24 +6,23 @@ another denoiser, pays only for the texts that the classifier has not seen.
 
 import argparse
 import json
-import sqlite3
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-import torch
+import numpy as np
 from textattack import Attack
 from textattack.attack_recipes import DeepWordBugGao2018, Pruthi2019
 from textattack.attack_results import AttackResult, FailedAttackResult, SuccessfulAttackResult
-from textattack.models.wrappers import HuggingFaceModelWrapper, ModelWrapper
+from textattack.models.wrappers import ModelWrapper
 from textattack.shared.utils import set_seed
 from tqdm import tqdm
 from transformers import AutoModelForSequenceClassification, AutoTokenizer, pipeline
 
 from hf_firo import DEFAULT_MODEL
 from hf_firo.attacks import DefendedModelWrapper, FiroBlackBox, FiroWhiteBox, read_examples
-from hf_firo.attacks.wrappers import padding_to_longest
+from hf_firo.experiments.backbones import Classifier, weights_digest
 
 OUR_RECIPES = {"black-box": FiroBlackBox, "white-box": FiroWhiteBox}
 STOCK_RECIPES = {"deepwordbug": DeepWordBugGao2018, "pruthi": Pruthi2019}
@@ -32,25 +31,15 @@ DEFENCES = ["none", "firo", "firo-no-protect"]
 
 
 class CachedClassifier(ModelWrapper):
+    """The classifier of `firo benchmark`, with its cache, as a TextAttack model."""
+
     def __init__(self, name: str, cache: Path) -> None:
-        self.name, self.model = name, AutoModelForSequenceClassification.from_pretrained(name)
-        self.classify = padding_to_longest(HuggingFaceModelWrapper(self.model, AutoTokenizer.from_pretrained(name)))
-        cache.parent.mkdir(parents=True, exist_ok=True)
-        self.database = sqlite3.connect(cache, timeout=60)
-        self.database.execute("CREATE TABLE IF NOT EXISTS answers (query TEXT PRIMARY KEY, logits TEXT)")
+        self.model = AutoModelForSequenceClassification.from_pretrained(name)
+        answers = cache.with_stem(f"{cache.stem}-{weights_digest(self.model)}")
+        self._classifier = Classifier(self.model, AutoTokenizer.from_pretrained(name), answers)
 
-    def _stored(self, text: Any) -> list[float] | None:
-        query = json.dumps([self.name, text])
-        row = self.database.execute("SELECT logits FROM answers WHERE query = ?", [query]).fetchone()
-        return row and json.loads(row[0])
-
-    def __call__(self, texts: Sequence[Any]) -> torch.Tensor:
-        if new := [text for text in dict.fromkeys(texts) if self._stored(text) is None]:
-            answers = zip(new, self.classify(new).tolist(), strict=True)
-            rows = [(json.dumps([self.name, text]), json.dumps(logits)) for text, logits in answers]
-            with self.database:
-                self.database.executemany("INSERT OR IGNORE INTO answers VALUES (?, ?)", rows)
-        return torch.tensor([self._stored(text) for text in texts])
+    def __call__(self, texts: Sequence[str | tuple[str, ...]]) -> np.ndarray:
+        return np.concatenate(self._classifier.logits([(text,) if isinstance(text, str) else text for text in texts]))
 
 
 def run(attack: Attack, examples: Sequence[Any], seed: int, title: str) -> list[AttackResult]:
@@ -79,7 +68,7 @@ def accuracy(results: Sequence[AttackResult], max_words: float) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("data", help="JSON lines with a text column and a label, such as SST-2's validation set")
+    add("data", help="a labelled file, such as SST-2's validation set")
     add("--examples", type=int, default=200, help="how many, from the start of the file")
     add("--recipes", nargs="+", choices=[*OUR_RECIPES, *STOCK_RECIPES], default=[*OUR_RECIPES, *STOCK_RECIPES])
     add("--defences", nargs="+", choices=DEFENCES, default=DEFENCES)
@@ -88,12 +77,12 @@ def main() -> None:
     add("--noise-rate", type=float, default=0.3)
     add("--max-words", type=int, default=7)
     add("--seed", type=int, default=0)
-    add("--cache", type=Path, default=Path("build/attacks.sqlite"))
+    add("--cache", type=Path, default=Path("build/attacks.sqlite"), help="a digest of the model is appended")
     add("--successes", type=Path, help="append the texts that broke the model to this file, as JSON lines")
     given = parser.parse_args()
 
-    examples = read_examples(given.data)[: given.examples]
     models = {"none": CachedClassifier(given.model, given.cache)}
+    examples = read_examples(given.data, models["none"].model.config.id2label)[: given.examples]
     denoiser = pipeline("text-denoising", model=given.denoiser, noise_rate=given.noise_rate)
     models["firo"] = DefendedModelWrapper(models["none"], denoiser)
     models["firo-no-protect"] = DefendedModelWrapper(models["none"], partial(denoiser, protect=False))

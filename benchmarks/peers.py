@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from functools import cache
 from importlib.resources import files
 
 from autocorrect import Speller
@@ -10,7 +9,8 @@ from spellchecker import SpellChecker
 from symspellpy import SymSpell, Verbosity
 
 Corrector = Callable[[list[str]], list[str]]
-_WORD = re.compile(r"[A-Za-z]+(?:'[A-Za-z]+)*")
+# Only whole words of two or more letters. Contractions and single letters would slow the peers, and be damaged.
+_WORD = re.compile(r"(?<![\w'’])[A-Za-z]{2,}(?![\w'’])")
 
 
 def _word_by_word(correct: Callable[[str], str | None], lower_case_only: bool = False) -> Corrector:
@@ -28,11 +28,9 @@ def _word_by_word(correct: Callable[[str], str | None], lower_case_only: bool = 
     return lambda texts: [_WORD.sub(replace, text) for text in texts]
 
 
-@cache
 def _symspell() -> SymSpell:
     checker = SymSpell(max_dictionary_edit_distance=2, prefix_length=7)
     checker.load_dictionary(str(files("symspellpy") / "frequency_dictionary_en_82_765.txt"), 0, 1)
-    checker.load_bigram_dictionary(str(files("symspellpy") / "frequency_bigramdictionary_en_243_342.txt"), 0, 2)
     return checker
 
 
@@ -42,7 +40,9 @@ def symspell_lookup(lower_case_only: bool = False) -> Corrector:
 
 
 def symspell_compound() -> Corrector:
-    lookup = _symspell().lookup_compound
+    checker = _symspell()
+    checker.load_bigram_dictionary(str(files("symspellpy") / "frequency_bigramdictionary_en_243_342.txt"), 0, 2)
+    lookup = checker.lookup_compound
     return lambda texts: [lookup(text, 2, ignore_non_words=True, transfer_casing=True)[0].term for text in texts]
 
 

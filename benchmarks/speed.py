@@ -13,14 +13,15 @@ from typing import Any
 
 import peers
 import torch
+from accuracy import formatted
 from transformers import pipeline
-from typo_scores import figures, formatted, means
 
 import hf_firo
 from hf_firo.data.typo_sets import TextSet, read_sets
+from hf_firo.experiments.text_repair import typo_scores
 
 CLASSIFIER = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
-WARM_UP = ["Thsi sentense only wakes the corrector up, with `code` and a w0rd."]
+WARM_UP = ["Thsi sentense only wakes the corrector up, with `code` and a w0rd."] * 64
 # Each peer, and the share of the lines that it gets: one in so many.
 PEERS: dict[str, tuple[Callable[[], peers.Corrector], int]] = {
     "symspellpy lookup": (peers.symspell_lookup, 1),
@@ -46,9 +47,9 @@ def compare(clock: Timer, name: str, ours: peers.Corrector, peer: peers.Correcto
     totals = []
     for label, column in zip((name, "hf-firo, same text"), zip(*runs, strict=True), strict=True):
         totals.append(sum(spent for spent, _ in column))
-        scores = means([figures(text_set, output) for text_set, (_, output) in zip(sets, column, strict=True)])
+        scores = typo_scores(sets, [output for _, output in column])["mean"]
         print(f"{label:36}{words / totals[-1]:10,.0f} words/s  {formatted(scores)}")
-    print(f"{'':36}{totals[0] / totals[1]:10,.1f} times as fast, on {words:,} words", flush=True)
+    print(f"{'':36}{totals[0] / totals[1]:10,.2f} times as fast, on {words:,} words", flush=True)
 
 
 def one_sentence_a_call(clock: Timer, denoise: Any, texts: list[str], device: str) -> None:

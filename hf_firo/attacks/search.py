@@ -1,6 +1,7 @@
 """Beam search that edits one more word at each level."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from textattack.goal_function_results import GoalFunctionResult, GoalFunctionResultStatus
 from textattack.goal_functions import GoalFunction
@@ -8,6 +9,7 @@ from textattack.search_methods import SearchMethod
 from textattack.shared import AttackedText
 
 from hf_firo.attacks.transformation import seeded
+from hf_firo.evaluation.beam import Beam
 
 
 def _succeeded(result: GoalFunctionResult) -> bool:
@@ -51,21 +53,14 @@ class WordBeamSearch(SearchMethod):
             ranker.batch_size = self.goal_function.batch_size
             ranker.clear_cache()
             ranker.init_attack_example(original, initial.ground_truth_output)
-        beam = [original]
-        for index in seeded(self.seed, original, "order").sample(range(original.num_words), original.num_words):
-            indices = None if self.every_word else [index]
-            candidates = {
-                edited.text: edited
-                for text in beam
-                for edited in self.get_transformations(text, original_text=original, indices_to_modify=indices)
-            }
-            if not candidates:
-                continue
-            if self.goal_function.num_queries >= self.goal_function.query_budget:
-                return
-            ranked = sorted(ranker.get_results(list(candidates.values()))[0], key=_harm, reverse=True)
-            beam = [result.attacked_text for result in ranked[: self.beam_width]]
-            yield ranked[0] if self.surrogate is None else self.get_goal_results(beam[:1])[0][0]
+        order = seeded(self.seed, original, "order").sample(range(original.num_words), original.num_words)
+        variants = partial(self.get_transformations, original_text=original)
+        steps = (partial(variants, indices_to_modify=None if self.every_word else [index]) for index in order)
+        beam = Beam(original, steps, self.beam_width, identity=lambda text: text.text)
+        while self.goal_function.num_queries < self.goal_function.query_budget and (candidates := beam.next_level()):
+            results, _ = ranker.get_results(candidates)
+            worst = results[beam.keep(candidates, list(map(_harm, results)))]
+            yield worst if self.surrogate is None else self.get_goal_results([worst.attacked_text])[0][0]
 
     def perform_search(self, initial_result: GoalFunctionResult) -> GoalFunctionResult:
         levels = []

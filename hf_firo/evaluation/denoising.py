@@ -3,9 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
-from itertools import product
+from itertools import groupby, product
 from typing import NamedTuple
 
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+
+from hf_firo.evaluation.counts import damage, f1, precision, recall
 from hf_firo.evaluation.modules import check_lengths, text_list
 
 # A word with the apostrophes inside it, or any other visible character.
@@ -14,6 +18,8 @@ _TOKEN = re.compile(r"\w+(?:['’]\w+)*|\S")
 _EDIT_SHAPES = ((0, 1), (1, 0), (1, 1), (1, 2), (1, 3), (2, 1), (3, 1))
 # A changed run with more tokens than this, old and new together, is a rewrite, and counts as one edit.
 _REWRITE_TOKENS = 24
+# difflib's time grows with the square of the length or worse, and a token may be a whole line.
+_COMPARED_LETTERS = 100
 
 
 class _Edit(NamedTuple):
@@ -25,7 +31,8 @@ class _Edit(NamedTuple):
 def _unlikeness(old: list[str], new: list[str]) -> float:
     """About the number of letters that the two do not share."""
     before, after = "".join(old), "".join(new)
-    return (1 - SequenceMatcher(None, before, after).ratio()) * (len(before) + len(after))
+    likeness = SequenceMatcher(None, before[:_COMPARED_LETTERS], after[:_COMPARED_LETTERS]).ratio()
+    return (1 - likeness) * (len(before) + len(after))
 
 
 def _shapes(old: list[str], new: list[str]) -> Iterator[tuple[int, int]]:
@@ -50,11 +57,21 @@ def _shapes(old: list[str], new: list[str]) -> Iterator[tuple[int, int]]:
         at, to = at + shape[0], to + shape[1]
 
 
+def _changed_runs(old: list[str], new: list[str]) -> Iterator[tuple[int, int, int, int]]:
+    """The start and end, in `old` and in `new`, of each stretch between tokens that a shortest alignment keeps."""
+    # With a hint, rapidfuzz searches a band that is only as wide as the edits need.
+    operations = Levenshtein.opcodes(old, new, score_hint=1)
+    for is_kept, run in groupby(operations, lambda operation: operation.tag == "equal"):
+        if not is_kept:
+            parts = list(run)
+            yield parts[0].src_start, parts[-1].src_end, parts[0].dest_start, parts[-1].dest_end
+
+
 def _edits(source: str, target: str) -> set[_Edit]:
     old, new = _TOKEN.findall(source), _TOKEN.findall(target)
     edits = set()
-    for tag, at, old_end, to, new_end in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
-        for taken, given in () if tag == "equal" else _shapes(old[at:old_end], new[to:new_end]):
+    for at, old_end, to, new_end in _changed_runs(old, new):
+        for taken, given in _shapes(old[at:old_end], new[to:new_end]):
             if (replacement := new[to : to + given]) != old[at : at + taken]:
                 edits.add(_Edit(at, at + taken, tuple(replacement)))
             at, to = at + taken, to + given
@@ -87,10 +104,8 @@ def denoising_scores(
     columns = {name: text_list(name, texts) for name, texts in given.items()}
     check_lengths(**columns)
     lines = (edit_counts(*line) for line in zip(*columns.values(), strict=True))
-    right, made, needed, harmful, correct_words = map(sum, zip(*lines, strict=True))
-    return {
-        "precision": right / made if made else 0.0,
-        "recall": right / needed if needed else 0.0,
-        "f1": 2 * right / (made + needed) if right else 0.0,
-        "damage": 1000 * harmful / correct_words if correct_words else None,
+    counts = np.sum(list(lines), axis=0)
+    shares: dict[str, float | None] = {
+        figure.__name__: float(figure(counts)) / 100 for figure in (precision, recall, f1)
     }
+    return shares | {"damage": float(damage(counts)) if counts[-1] else None}

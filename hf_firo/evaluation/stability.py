@@ -13,6 +13,7 @@ from string import ascii_lowercase
 from typing import TypeVar
 
 import numpy as np
+from rapidfuzz.distance import LCSseq
 
 from hf_firo.evaluation.modules import check_lengths, text_list
 from hf_firo.noise.edits import LETTER_RUN, checked_alphabet, edit_of_each_kind, is_editable
@@ -38,21 +39,9 @@ def robustness(predictions: Iterable[Iterable[str]], references: Iterable[str]) 
     return fmean((len(group) + 1 - len(set(group))) / len(group) for _, group in _groups(predictions, references))
 
 
-def _longest_common_subsequence(first: Tokens, second: Tokens) -> int:
-    """Its length. One integer holds a whole row of the usual table: a zero bit is a step up."""
-    places: dict[str, int] = {}
-    for place, token in enumerate(first):
-        places[token] = places.get(token, 0) | 1 << place
-    row = full = (1 << len(first)) - 1
-    for token in second:
-        matches = row & places.get(token, 0)
-        row = (row + matches | row - matches) & full
-    return len(first) - row.bit_count()
-
-
 def _likeness(output: Tokens, clean: Tokens) -> float:
     if len(output) != len(clean):
-        return _longest_common_subsequence(output, clean) / max(len(output), len(clean))
+        return LCSseq.similarity(output, clean) / max(len(output), len(clean))
     return fmean(ours == theirs for ours, theirs in zip(output, clean, strict=True)) if clean else 1.0
 
 

@@ -11,9 +11,10 @@ import numpy as np
 
 from hf_firo._files import read_json, staged, write_json
 from hf_firo.data.labelled_files import Example
+from hf_firo.evaluation.counts import f1
 from hf_firo.experiments.backbones import Backbone
 from hf_firo.experiments.fine_tuning import fine_tune
-from hf_firo.experiments.outcomes import f1, outcomes
+from hf_firo.experiments.outcomes import outcomes
 from hf_firo.experiments.search import search
 from hf_firo.experiments.settings import Settings
 from hf_firo.experiments.tasks import sample

@@ -10,9 +10,10 @@ from tqdm.auto import tqdm
 
 from hf_firo.certification.verdicts import Prover
 from hf_firo.data.labelled_files import Example
+from hf_firo.evaluation.counts import f1
 from hf_firo.experiments.backbones import Backbone, Classifier
 from hf_firo.experiments.defences import OURS, Defences
-from hf_firo.experiments.outcomes import f1, outcomes
+from hf_firo.experiments.outcomes import outcomes
 from hf_firo.experiments.results import Results, Row, packed, survival, unpacked
 from hf_firo.experiments.search import search
 from hf_firo.experiments.settings import Settings

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hf_firo.evaluation.counts import f1, recall
 from hf_firo.experiments.defences import ABLATIONS
 from hf_firo.experiments.intervals import resampled_sums
-from hf_firo.experiments.outcomes import f1, recall
 from hf_firo.experiments.results import Row, unpacked
 from hf_firo.experiments.systems import BLACK_BOX, CERTIFIED, INNER, PROCESSED, RAW, UNDER_INNER, WHITE_BOX, row_name
 from hf_firo.experiments.titles import TITLES

@@ -35,7 +35,6 @@ def fine_tune(
     model, random = backbone.model, Random(settings.seed)
     batches = [batch for _ in range(settings.epochs) for batch in _batches(inputs, settings.batch_size, random)]
     optimizer = torch.optim.AdamW(model.parameters(), fused=True)
-    checkpoint.parent.mkdir(parents=True, exist_ok=True)
     start, saved_at = load_checkpoint(checkpoint, model, optimizer), monotonic()
     model.train(settings.dropout)
     for step in tqdm(range(start, len(batches)), "fine-tuning", leave=False, disable=None):
@@ -45,7 +44,10 @@ def fine_tune(
         # Dropout then depends on the step alone, so a resumed run equals an unbroken one.
         torch.manual_seed(settings.seed + step)
         backbone.loss([inputs[row] for row in batches[step]], [labels[row] for row in batches[step]]).backward()
-        torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+        if not torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0).isfinite():
+            raise ValueError(
+                f"Fine-tuning diverged at step {step + 1}. Try a learning_rate below {settings.learning_rate:g}."
+            )
         optimizer.step()
         optimizer.zero_grad()
         if monotonic() - saved_at > _CHECKPOINT_SECONDS:

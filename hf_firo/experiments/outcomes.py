@@ -30,16 +30,3 @@ def outcomes(
             worst[number] = max(worst.get(number, counts), counts, key=mistakes)
         table[:, level] = list(worst.values())
     return table
-
-
-def f1(counts: np.ndarray) -> np.ndarray:
-    """In per cent, from sums of counts on the last axis. For a classifier it is the accuracy."""
-    return 200 * counts[..., 0] / np.maximum(counts[..., 1] + counts[..., 2], 1)
-
-
-def recall(counts: np.ndarray) -> np.ndarray:
-    return 100 * counts[..., 0] / np.maximum(counts[..., 2], 1)
-
-
-def precision(counts: np.ndarray) -> np.ndarray:
-    return 100 * counts[..., 0] / np.maximum(counts[..., 1], 1)

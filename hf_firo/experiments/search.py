@@ -4,6 +4,7 @@ Each level edits one more word, so one search serves every D.
 """
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import islice
 from random import Random
 from string import ascii_lowercase
@@ -11,6 +12,7 @@ from string import ascii_lowercase
 from tqdm.auto import tqdm
 
 from hf_firo.data.labelled_files import Example
+from hf_firo.evaluation.beam import Beam
 from hf_firo.experiments.backbones import Backbone, mistakes
 from hf_firo.guarding.classifiers import Texts
 from hf_firo.noise.edited_texts import Edit, edited, find_words
@@ -18,6 +20,7 @@ from hf_firo.noise.edits import edit_of_each_kind, inner_edit_of_each_kind, is_e
 from hf_firo.pipeline.denoisers import Denoiser
 
 _EXAMPLES_AT_ONCE = 50
+Edits = tuple[Edit, ...]
 
 
 def _offered_edits(texts: Texts, depth: int, seed: int, inner: bool) -> list[list[Edit]]:
@@ -30,6 +33,13 @@ def _offered_edits(texts: Texts, depth: int, seed: int, inner: bool) -> list[lis
         for word in random.sample(words, len(words))
     )
     return list(islice(filter(None, offers), depth))
+
+
+def _beam(texts: Texts, depth: int, width: int, seed: int, inner: bool) -> Beam[Edits]:
+    def variants(offered: list[Edit], kept: Edits) -> list[Edits]:
+        return [(*kept, new) for new in offered]
+
+    return Beam((), [partial(variants, offered) for offered in _offered_edits(texts, depth, seed, inner)], width)
 
 
 def search(
@@ -49,20 +59,17 @@ def search(
     levels = [[example.texts] for example in examples]
     for start in tqdm(range(0, len(examples), _EXAMPLES_AT_ONCE), "search", leave=False, disable=None):
         numbers = range(len(examples))[start : start + _EXAMPLES_AT_ONCE]
-        offers = {number: _offered_edits(examples[number].texts, depths[number], seed, inner) for number in numbers}
-        tried: dict[int, list[tuple[Edit, ...]]] = {number: [()] for number in numbers}
-        level = 0
+        beams = {number: _beam(examples[number].texts, depths[number], beam_width, seed, inner) for number in numbers}
+        tried: dict[int, list[Edits]] = {number: [()] for number in numbers}
         while tried:
             texts = [edited(examples[number].texts, edits) for number, options in tried.items() for edits in options]
             answers, following = iter(backbone.logits(backbone.inputs(texts, denoiser))), {}
             for number, options in tried.items():
-                label = examples[number].label
-                ranked = sorted(zip(options, answers, strict=False), key=lambda pair: -backbone.harm(pair[1], label))
-                if level:
-                    levels[number].append(edited(examples[number].texts, ranked[0][0]))
-                if level < len(offers[number]) and not (until_wrong and mistakes(backbone.counts(ranked[0][1], label))):
-                    following[number] = [
-                        (*kept, new) for kept, _ in ranked[:beam_width] for new in offers[number][level]
-                    ]
-            tried, level = following, level + 1
+                (clean, label), own = examples[number], list(islice(answers, len(options)))
+                worst = beams[number].keep(options, [backbone.harm(logits, label) for logits in own])
+                if options[worst]:
+                    levels[number].append(edited(clean, options[worst]))
+                if not (until_wrong and mistakes(backbone.counts(own[worst], label))):
+                    following[number] = beams[number].next_level()
+            tried = {number: options for number, options in following.items() if options}
     return levels

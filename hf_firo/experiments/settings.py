@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
@@ -58,8 +59,8 @@ class Settings(Budget):
                 raise ValueError(
                     f"Expected the setting {name} to be like {json.dumps(getattr(self, name))}, got {value!r}."
                 )
-            if kinds[name] in (int, float) and not (value > 0 or (value == 0 and name in _MAY_BE_ZERO)):
-                raise ValueError(f"Expected the setting {name} to be positive, got {value!r}.")
+            if kinds[name] in (int, float) and not (0 < value < math.inf or (value == 0 and name in _MAY_BE_ZERO)):
+                raise ValueError(f"Expected the setting {name} to be positive and finite, got {value!r}.")
         return replace(self, **{name: kinds[name](value) for name, value in given.items()})
 
 

@@ -33,7 +33,8 @@ class TaskModels:
         self._classes = sorted(set().union(*labels)) if self._kind is Tagger else [*map(str, range(max(labels) + 1))]
 
     def _pretrained(self, name: str | Path, **options: Any) -> Any:
-        model = self._kind.auto_class.from_pretrained(name, **options).to(self._device)
+        # transformers 5 keeps the saved type, and in half precision most of AdamW's steps are rounded away.
+        model = self._kind.auto_class.from_pretrained(name, dtype=torch.float32, **options).to(self._device)
         if isinstance(model, BertForSequenceClassification):
             skip_unread_tokens(model)
         return model

@@ -1,14 +1,14 @@
 """The experiments without a backbone: typo correction, and robustness and fidelity."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from hf_firo.data.typo_sets import TextSet
+from hf_firo.evaluation.counts import damage, f1, precision, recall
 from hf_firo.evaluation.denoising import edit_counts
 from hf_firo.evaluation.stability import fidelity, noisy_copies, robustness, with_means
 from hf_firo.experiments.intervals import interval, resampled_sums
-from hf_firo.experiments.outcomes import f1, precision, recall
 from hf_firo.experiments.results import Row
 from hf_firo.pipeline.denoisers import Denoiser, run_denoiser
 
@@ -21,19 +21,21 @@ def _intervals(figures: dict[str, np.ndarray], digits: int) -> Row:
     return {name: interval(values).round(digits).tolist() for name, values in figures.items()}
 
 
-def typo_correction(denoiser: Denoiser | None, sets: Sequence[TextSet]) -> Row:
+def typo_scores(sets: Sequence[TextSet], predictions: Iterable[list[str]]) -> Row:
     """For each set and for their mean: precision, recall and F1, or damage, each with its interval."""
     figures: dict[str, dict[str, np.ndarray]] = {}
-    for seed, (name, sources, references) in enumerate(sets):
-        lines = zip(sources, _denoised(denoiser, sources), references, strict=True)
+    for seed, (text_set, predicted) in enumerate(zip(sets, predictions, strict=True)):
+        lines = zip(text_set.sources, predicted, text_set.references, strict=True)
         sums = resampled_sums(np.array([edit_counts(*line) for line in lines]), seed)
-        if sets[seed].is_clean:
-            figures[name] = {"damage": 1000 * sums[:, 3] / sums[:, 4]}
-        else:
-            figures[name] = {measure.__name__: measure(sums) for measure in (precision, recall, f1)}
+        wanted = (damage,) if text_set.is_clean else (precision, recall, f1)
+        figures[text_set.name] = {measure.__name__: measure(sums) for measure in wanted}
     measures = dict.fromkeys(measure for own in figures.values() for measure in own)
     mean = {measure: np.mean([own[measure] for own in figures.values() if measure in own], 0) for measure in measures}
     return {name: _intervals(own, 2) for name, own in ({"mean": mean} | figures).items()}
+
+
+def typo_correction(denoiser: Denoiser | None, sets: Sequence[TextSet]) -> Row:
+    return typo_scores(sets, (_denoised(denoiser, text_set.sources) for text_set in sets))
 
 
 def stability(denoiser: Denoiser | None, texts: Sequence[str], seed: int) -> Row:

@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from random import Random
 
+import numpy as np
+
 from hf_firo.engine.text.characters import fold
+from hf_firo.evaluation.counts import f1, precision, recall
 from hf_firo.noise.corruption import Corrupter, Slip
 from hf_firo.pipeline.denoising import TextDenoisingPipeline
 
@@ -18,10 +21,8 @@ def evaluate(denoise: TextDenoisingPipeline, corrupter: Corrupter, lines: Sequen
         text, slips = corrupter.corrupt(lines, rate, attack, Random(seed))
         [result] = denoise(text, noise_rate=rate)
         made = {Slip(fix["start"], fix["end"], fold(fix["replacement"])) for fix in result["corrections"]}
-        right = 100 * len(made.intersection(slips))
-        figures[f"{name}_precision"] = right / max(len(made), 1)
-        figures[f"{name}_recall"] = right / max(len(slips), 1)
-        figures[f"{name}_f1"] = 2 * right / max(len(made) + len(slips), 1)
+        counts = np.array([len(made.intersection(slips)), len(made), len(slips)])
+        figures |= {f"{name}_{figure.__name__}": float(figure(counts)) for figure in (precision, recall, f1)}
     changes = sum(len(result["corrections"]) for result in denoise(list(lines)))
     figures["clean_damage"] = 1000 * changes / sum(len(line.split()) for line in lines)
     return {name: round(value, 2) for name, value in figures.items()}

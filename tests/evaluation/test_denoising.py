@@ -32,3 +32,15 @@ def test_damage_counts_case_and_spacing_on_correct_text_only(prediction, edits):
 
 def test_a_long_rewrite_is_one_edit():
     assert denoising_scores(["a " * 20], ["b " * 20], ["a " * 20])["damage"] == 1000 / 20
+
+
+def test_typos_in_a_long_repetitive_text_count_one_by_one():
+    reference = ["the"] * 20_000
+    source = ["teh" if place % 10 == 3 else word for place, word in enumerate(reference)]
+    prediction = reference[:10_000] + source[10_000:]
+    scores = denoising_scores(*([" ".join(words)] for words in (source, prediction, reference)))
+    assert (scores["precision"], scores["recall"]) == (1, 1 / 2)
+
+
+def test_a_token_as_long_as_a_page_is_one_edit():
+    assert denoising_scores(["ab" * 50_000], ["ba" * 50_000], ["ab" * 50_000])["damage"] == 1000

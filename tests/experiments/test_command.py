@@ -107,6 +107,7 @@ def test_another_noise_rate_renews_our_rows_and_another_protocol_is_refused(benc
     [
         (["--set", "epoch=1"], "Expected a setting out of"),
         (["--set", "epochs=1.5"], "epochs to be like 2"),
+        (["--set", "learning_rate=inf"], "positive and finite"),
         (["--examples", "-1"], "examples to be positive"),
         (["--noise-rate", "2"], "noise_rate to be a share"),
         (["--data", "nowhere"], "Check --data"),

@@ -16,7 +16,8 @@ from hf_firo.experiments.outcomes import outcomes
 from hf_firo.experiments.search import search
 from hf_firo.experiments.settings import PRESETS
 from hf_firo.experiments.tagger import Tagger
-from hf_firo.experiments.tasks import load_task
+from hf_firo.experiments.task_models import TaskModels
+from hf_firo.experiments.tasks import Task, load_task
 
 PAIR = Example(("the whole story, it is told well", "nobody really minds"), 1)
 
@@ -102,6 +103,22 @@ def test_fine_tuning_resumes_to_the_same_weights(tiny_backbone, tmp_path, monkey
         fine_tuning.fine_tune(broken, *rows, tmp_path / "broken")
     fine_tuning.fine_tune(resumed, *rows, tmp_path / "broken")
     torch.testing.assert_close(resumed.model.state_dict(), whole.model.state_dict(), rtol=0, atol=0)
+
+
+def test_a_backbone_saved_in_bf16_is_fine_tuned_in_full_precision(tiny_backbone, tmp_path):
+    half = new(Classifier, tiny_backbone, dtype=torch.bfloat16)
+    half.save(tmp_path / "half")
+    settings = replace(PRESETS["paper"], backbone=str(tmp_path / "half"), epochs=1)
+    rows = [Example((f"text {number}",), number % 2) for number in range(16)]
+    tuned = TaskModels(Task("sst2", rows, rows), settings, tmp_path / "cache", torch.device("cpu")).fine_tuned()
+    # Near 1, a step of 2e-5 is below what bf16 can hold.
+    assert (tuned.model.bert.embeddings.LayerNorm.weight != 1).all()
+
+
+def test_fine_tuning_that_diverges_is_an_error(tiny_backbone, tmp_path):
+    rows = [(f"text {number}",) for number in range(16)], [0, 1] * 8, replace(PRESETS["paper"], learning_rate=1e30)
+    with pytest.raises(ValueError, match="diverged"):
+        fine_tuning.fine_tune(new(Classifier, tiny_backbone), *rows, tmp_path / "checkpoint")
 
 
 def test_the_interval_of_a_share_is_the_textbook_one():
