@@ -74,6 +74,7 @@ def main() -> None:
     add("--defences", nargs="+", choices=DEFENCES, default=DEFENCES)
     add("--model", default="distilbert/distilbert-base-uncased-finetuned-sst-2-english")
     add("--denoiser", default=DEFAULT_MODEL)
+    add("--noise", default="human")
     add("--noise-rate", type=float, default=0.3)
     add("--max-words", type=int, default=7)
     add("--seed", type=int, default=0)
@@ -83,7 +84,7 @@ def main() -> None:
 
     models = {"none": CachedClassifier(given.model, given.cache)}
     examples = read_examples(given.data, models["none"].model.config.id2label)[: given.examples]
-    denoiser = pipeline("text-denoising", model=given.denoiser, noise_rate=given.noise_rate)
+    denoiser = pipeline("text-denoising", model=given.denoiser, noise=given.noise, noise_rate=given.noise_rate)
     models["firo"] = DefendedModelWrapper(models["none"], denoiser)
     models["firo-no-protect"] = DefendedModelWrapper(models["none"], partial(denoiser, protect=False))
     for recipe in given.recipes:

@@ -10,11 +10,12 @@ from huggingface_hub import cached_assets_path
 
 from hf_firo._extras import import_extra
 from hf_firo.cli.arguments import add_column_arguments, checked_device, load_classifier, read_examples, toml_setting
+from hf_firo.engine.settings import NOISES
 from hf_firo.experiments.settings import EXPERIMENTS, PRESETS
 from hf_firo.experiments.titles import TITLES
 from hf_firo.pipeline.registration import DEFAULT_MODEL
 
-_SETTING_FLAGS = ("backbone", "examples", "max_words", "noise_rate", "seed")
+_SETTING_FLAGS = ("backbone", "examples", "max_words", "noise", "noise_rate", "seed")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,6 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--experiments", nargs="+", choices=EXPERIMENTS, metavar="NAME", help=f"some of: {', '.join(EXPERIMENTS)}")
     add("--defences", nargs="+", choices=TITLES, metavar="NAME", help=f"some of: {', '.join(TITLES)}")
     add("--denoiser", default=DEFAULT_MODEL, metavar="MODEL", help="a model folder or Hub id (default: the built-in)")
+    add("--noise", choices=NOISES, help="of the denoiser (default: human)")
     add("--noise-rate", type=float, help="of the denoiser (default: 0.3)")
     add("--backbone", metavar="MODEL", help="the model to fine-tune")
     add("--examples", type=int, metavar="N", help="how many to attack in each task, drawn at random; 0 for all")

@@ -32,11 +32,12 @@ class Defences:
 
     def __init__(self, model: str, settings: Settings, data: Path | None, cache: Path, device: torch.device) -> None:
         self._model, self._settings, self._data, self._cache, self._device = model, settings, data, cache, device
+        self._options = {"noise": settings.noise, "noise_rate": settings.noise_rate}
         self.denoiser = lru_cache(maxsize=2)(self._load)
 
     @cached_property
     def ours(self) -> Any:
-        return pipeline(TASK, model=self._model, noise_rate=self._settings.noise_rate, device=self._device)  # type: ignore[call-overload]
+        return pipeline(TASK, model=self._model, device=self._device, **self._options)  # type: ignore[call-overload]
 
     @cached_property
     def _fingerprint(self) -> str:
@@ -49,7 +50,7 @@ class Defences:
 
     def basis(self, name: str) -> dict[str, Any] | None:
         """What a defence's results depend on, beside the settings that all share."""
-        return {"denoiser": self._fingerprint, "noise_rate": self._settings.noise_rate} if name in OURS else None
+        return {"denoiser": self._fingerprint} | self._options if name in OURS else None
 
     @cached_property
     def _baselines(self) -> Path:
@@ -69,7 +70,7 @@ class Defences:
 
     def _load(self, name: str) -> Denoiser | None:
         if name in OURS:
-            return self.ours if name == "firo" else partial(self.ours, noise_rate=DEFAULT_NOISE_RATE)
+            return self.ours if name == "firo" else partial(self.ours, noise="human", noise_rate=DEFAULT_NOISE_RATE)
         if name in PAPER_MODELS:
             # The paper's model takes its best guess everywhere.
             options = {"threshold": 0, "protect": False, "device": self._device}

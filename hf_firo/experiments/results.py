@@ -14,7 +14,7 @@ from hf_firo.experiments.settings import Settings
 FORMAT_VERSION = 1
 Row = dict[str, Any]
 # These decide only some rows, which are made again if they change.
-_OF_SOME_ROWS = ("noise_rate", "certified_tasks", "certified_words", "certified_budget")
+_OF_SOME_ROWS = ("noise", "noise_rate", "certified_tasks", "certified_words", "certified_budget")
 
 
 def read_result(path: Path) -> dict[str, Any]:

@@ -38,6 +38,7 @@ class Settings(Budget):
     stability_texts: int = 0
     max_words: int = 7
     beam_width: int = 5
+    noise: str = "human"
     noise_rate: float = 0.3
     seed: int = 0
 

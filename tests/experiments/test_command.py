@@ -95,8 +95,8 @@ def test_a_second_run_makes_only_the_missing_rows_and_trains_nothing(benchmark, 
 
 def test_another_noise_rate_renews_our_rows_and_another_protocol_is_refused(benchmark, output, tmp_path, capsys):
     shutil.copytree(output, tmp_path, dirs_exist_ok=True)
-    assert benchmark(tmp_path, "--experiments", "stability", "--noise-rate", "0.01") == 0
-    assert rows(tmp_path, "stability")["firo"]["basis"]["noise_rate"] == 0.01
+    assert benchmark(tmp_path, "--experiments", "stability", "--noise", "attack", "--noise-rate", "0.01") == 0
+    assert rows(tmp_path, "stability")["firo"]["basis"].items() >= {"noise": "attack", "noise_rate": 0.01}.items()
     assert benchmark(tmp_path, "--experiments", "sst2", "--seed", "1") == 1
     assert "holds results for another seed" in capsys.readouterr().err
     assert rows(tmp_path, "sst2") == rows(output, "sst2")
@@ -109,6 +109,7 @@ def test_another_noise_rate_renews_our_rows_and_another_protocol_is_refused(benc
         (["--set", "epochs=1.5"], "epochs to be like 2"),
         (["--set", "learning_rate=inf"], "positive and finite"),
         (["--examples", "-1"], "examples to be positive"),
+        (["--set", 'noise="loud"'], "noise to be one of"),
         (["--noise-rate", "2"], "noise_rate to be a share"),
         (["--data", "nowhere"], "Check --data"),
         (["--device", "abacus"], "Cannot use --device"),
