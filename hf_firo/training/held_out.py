@@ -16,7 +16,7 @@ _CONDITIONS = {"human": (0.05, 0.0), "attack": (0.3, 1.0)}
 
 def evaluate(denoise: TextDenoisingPipeline, corrupter: Corrupter, lines: Sequence[str], seed: int) -> dict[str, float]:
     """Precision, recall and F1 in per cent under each condition, and the changes per 1,000 words of clean text."""
-    figures = {}
+    figures: dict[str, float] = {}
     for name, (rate, attack) in _CONDITIONS.items():
         text, slips = corrupter.corrupt(lines, rate, attack, Random(seed))
         [result] = denoise(text, noise_rate=rate)
