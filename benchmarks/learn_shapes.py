@@ -14,7 +14,7 @@ from itertools import cycle, islice
 from pathlib import Path
 from random import Random
 
-from pages import LINES_PER_PAGE, Wear, read_page, render_page, wrapped
+from pages import CACHE, LINES_PER_PAGE, random_wear, scanned, wrapped
 from rapidfuzz.distance import Levenshtein
 
 from hf_firo._files import open_text
@@ -25,11 +25,11 @@ FONTS = [
     "FreeMono.ttf", "EBGaramond12-Regular.otf", "EBGaramond12-Italic.otf", "LinLibertine_R.otf", "LinBiolinum_R.otf",
     "OldStandard-Regular.ttf", "cmunrm.ttf", "Carlito-Regular.ttf", "OpenSans-Regular.ttf",
 ]  # fmt: skip
-MAX_PIECE, MIN_SEEN, LEARNED_ROWS = 3, 3, 210
-# Pages with more wrong words than this are past reading, and their errors are not those of a usable scan.
-MAX_WRONG_SHARE = 0.4
-# The table's rates are those of a scan with this share of wrong words.
-POOR_SCAN = 0.1
+MAX_PIECE, MIN_SEEN = 3, 2
+# Pages with more wrong words than this are past reading, and their words cannot be paired with those meant.
+MAX_WRONG_SHARE = 0.65
+# The learned rates are scaled to this many misread pieces a word, so that they weigh about as much as the classic ones.
+PIECES_PER_WORD = 0.05
 # Each piece is taken to have been read right this many more times, so that rare pieces get no wild rates.
 SMOOTHING = 300
 
@@ -81,27 +81,25 @@ def misread_pieces(meant: str, written: str) -> Iterator[tuple[str, str]]:
         at, other_at = block.a + block.size, block.b + block.size
 
 
-def learned_rates(lines: list[str], pages: int, random: Random) -> dict[tuple[str, ...], float]:
+def learned_rates(lines: list[str], pages: int, random: Random, cache: Path) -> dict[tuple[str, ...], float]:
     pieces: Counter[str] = Counter()
     misread: Counter[tuple[str, ...]] = Counter()
-    words = wrong_words = 0
+    words = 0
     for page, font in zip(range(pages), cycle(FONTS)):
         printed = lines[page * LINES_PER_PAGE : (page + 1) * LINES_PER_PAGE]
-        size = random.randint(13, 19)
-        wear = Wear(size, size * random.uniform(0.03, 0.06), random.uniform(0.03, 0.12), random.uniform(-0.12, 0.12))
-        meant, written = " ".join(printed).split(), read_page(render_page(printed, font, wear, random)).split()
+        meant, written = " ".join(printed).split(), scanned(printed, font, random_wear(random), cache).split()
         wrong = Levenshtein.distance(meant, written)
         print(f"{font}: {wrong / len(meant):.0%} of the words wrong", file=sys.stderr)
         if wrong > MAX_WRONG_SHARE * len(meant):
             continue
-        words, wrong_words = words + len(meant), wrong_words + wrong
+        words += len(meant)
         misread.update(piece for pair in misread_words(meant, written) for piece in misread_pieces(*pair))
         for size in range(1, MAX_PIECE + 1):
             pieces.update(word[start : start + size] for word in meant for start in range(len(word) - size + 1))
-    print(f"{wrong_words} of {words} words wrong", file=sys.stderr)
+    print(f"{misread.total()} misread pieces in {words} words", file=sys.stderr)
     return {
-        pair: POOR_SCAN * words / wrong_words * count / (pieces[pair[0]] + SMOOTHING)
-        for pair, count in misread.most_common(LEARNED_ROWS)
+        pair: PIECES_PER_WORD * words / misread.total() * count / (pieces[pair[0]] + SMOOTHING)
+        for pair, count in misread.items()
         if count >= MIN_SEEN
     }
 
@@ -109,10 +107,11 @@ def learned_rates(lines: list[str], pages: int, random: Random) -> dict[tuple[st
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--pages", type=int, default=136)
+    parser.add_argument("--pages", type=int, default=85)
+    parser.add_argument("--cache", type=Path, default=CACHE)
     arguments = parser.parse_args()
     random = Random(0)
-    learned = learned_rates(corpus_lines(arguments.data / "corpus", random), arguments.pages, random)
+    learned = learned_rates(corpus_lines(arguments.data / "corpus", random), arguments.pages, random, arguments.cache)
     classic = classic_rates()
     for pair in sorted(learned | classic):
         print(*pair, f"{max(learned.get(pair, 0), classic.get(pair, 0)):.2g}", sep="\t")

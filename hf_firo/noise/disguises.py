@@ -32,7 +32,8 @@ _WEIGHTS = {
     "invisible": 0.3,
     "lost_spaces": 1.0,
 }
-KINDS = (*_WEIGHTS, "hidden")
+# `changes` mixes kinds by itself. It draws no "hidden": there the sign must stay when the typo is repaired.
+KINDS = (*_WEIGHTS, "hidden", "mixed")
 _BOUNDS = list(accumulate(_WEIGHTS.values()))
 _ONE_KIND_SHARE, _TWO_KINDS_SHARE = 0.62, 0.2
 
@@ -45,6 +46,7 @@ _OTHER_INVISIBLE = (
     "".join(character for character in map(chr, [*range(0x20), *range(0x7F, 0xA0)]) if not character.isspace()),
 )
 _HIDING_PLACES = ("#{}", "/{}", "{}/", "_{}", "{}_", "_{}_", ".{}", "`{}`")
+_UNSPELLABLE = re.compile(r"^(.)\1|(.)\2\2")
 _APOSTROPHE = re.compile(f"[{APOSTROPHES}]")
 
 
@@ -150,7 +152,7 @@ class Disguiser:
                 for other_rank, other in enumerate(group, 1):
                     if other != spelling:
                         row = respellings[spelling]
-                        row[other] = row.get(other, 0) + 1 / (rank * other_rank)
+                        row[other] = row.get(other, 0) + 1 / (rank * other_rank) ** 1.5
         self._respellings = {key: (list(row), list(accumulate(row.values()))) for key, row in respellings.items()}
         self._graphemes = re.compile("|".join(map(re.escape, sorted(respellings, key=len, reverse=True))) or "(?!)")
         self._by_kind: dict[str, Callable[[str, Random], str]] = {
@@ -169,6 +171,7 @@ class Disguiser:
             "invisible": _invisible,
             "lost_spaces": _lost_spaces,
             "hidden": self._hidden,
+            "mixed": self._mixed,
         }
 
     def word(self, word: str, kind: str, random: Random) -> str:
@@ -216,12 +219,17 @@ class Disguiser:
                 yield start, end, wrong
 
     def _phonetic(self, word: str, random: Random) -> str:
-        found = list(self._graphemes.finditer(fold(word)))
-        for place in reversed(some(list(range(len(found))), random.choice((0.15, 0.3, 0.5)), random)):
-            spellings, bounds = self._respellings[found[place][0]]
-            start, end = found[place].span()
+        found = list(self._graphemes.finditer(folded := fold(word)))
+        # Past a few respellings, nobody hears the word any more.
+        left, respelt = random.choice((1, 1, 1, 2, 2, 3)), {}
+        while left and found:
+            sound = found.pop(random.randrange(len(found)))
+            spellings, bounds = self._respellings[sound[0]]
             [spelling] = random.choices(spellings, cum_weights=bounds)
-            word = word[:start] + _cased_like(spelling, word, start) + word[end:]
+            if not _UNSPELLABLE.search(folded[: sound.start()] + spelling + folded[sound.end() :]):
+                respelt[sound.span()], left = _cased_like(spelling, word, sound.start()), left - 1
+        for (start, end), spelling in sorted(respelt.items(), reverse=True):
+            word = word[:start] + spelling + word[end:]
         return word
 
     def _lost_vowels(self, word: str, random: Random) -> str:
@@ -266,6 +274,11 @@ class Disguiser:
         while (typo := random_edit(word, alphabet, random)) == word:
             pass
         return random.choice(_HIDING_PLACES).format(typo)
+
+    def _mixed(self, word: str, random: Random) -> str:
+        for kind in sorted(random.sample(KINDS[: KINDS.index("lost_spaces")], 2), key=KINDS.index):
+            word = self._by_kind[kind](word, random)
+        return word
 
 
 def _drawn_kinds(count: int, random: Random) -> list[str]:

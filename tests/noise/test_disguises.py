@@ -49,7 +49,7 @@ def draws(disguiser, word, kind):
         ("lost_ending", lambda wrong: wrong in ("Plane", "Plan")),
         ("stretch", lambda wrong: re.fullmatch("Pp*l+a+n+e+t+", wrong)),
         ("keyboard", lambda wrong: len(wrong) == 6 and wrong[0] in "POL0-[9;'"),
-        ("phonetic", lambda wrong: wrong.isalpha() and wrong.istitle()),
+        ("phonetic", lambda wrong: wrong.isalpha() and wrong.istitle() and not wrong.startswith("Pp")),
         ("hidden", lambda wrong: re.fullmatch(r"[#/_.`]?(?!Planet(?![a-z]))[A-Za-z]{5,7}[/_`]?", wrong)),
     ],
 )
