@@ -1,6 +1,7 @@
-"""The paper's three attacks."""
+"""The paper's three attacks, and one with disguises."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import partial
 from string import ascii_lowercase
 from typing import Any
 
@@ -9,10 +10,11 @@ from textattack.attack_recipes import AttackRecipe
 from textattack.constraints.pre_transformation import MaxNumWordsModified, RepeatModification
 from textattack.goal_functions import GoalFunction, UntargetedClassification
 from textattack.models.wrappers import ModelWrapper
+from textattack.transformations import Transformation
 
 from hf_firo.attacks.entities import EntityMismatch
 from hf_firo.attacks.search import WordBeamSearch
-from hf_firo.attacks.transformation import WordSwapTypo
+from hf_firo.attacks.transformation import WordSwapDisguise, WordSwapTypo
 from hf_firo.attacks.wrappers import EntityModelWrapper, bare_model, padding_to_longest
 from hf_firo.pipeline.options import whole_number
 
@@ -21,12 +23,13 @@ def _attack(
     goal: Callable[[ModelWrapper], GoalFunction],
     model_wrapper: ModelWrapper,
     black_box: bool,
+    transformation: Callable[[int], Transformation],
+    every_word: bool,
+    /,
     *,
     max_words: int = 7,
     beam_width: int = 5,
     seed: int = 0,
-    exhaustive: bool = False,
-    alphabet: str = ascii_lowercase,
 ) -> Attack:
     attacked, seed = padding_to_longest(model_wrapper), whole_number("seed", seed, 0)
     if goal is not EntityMismatch and isinstance(bare_model(attacked), EntityModelWrapper):
@@ -34,12 +37,24 @@ def _attack(
     search = WordBeamSearch(
         whole_number("beam_width", beam_width, 1),
         seed,
-        every_word=exhaustive,
+        every_word=every_word,
         surrogate=goal(bare_model(attacked)) if black_box and bare_model(attacked) is not attacked else None,
         maximize=goal is EntityMismatch,
     )
     constraints = [RepeatModification(), MaxNumWordsModified(whole_number("max_words", max_words, 0))]
-    return Attack(goal(attacked), constraints, WordSwapTypo(alphabet, exhaustive, seed), search)
+    return Attack(goal(attacked), constraints, transformation(seed), search)
+
+
+def _typo_attack(
+    goal: Callable[[ModelWrapper], GoalFunction],
+    model_wrapper: ModelWrapper,
+    black_box: bool,
+    *,
+    exhaustive: bool = False,
+    alphabet: str = ascii_lowercase,
+    **options: Any,
+) -> Attack:
+    return _attack(goal, model_wrapper, black_box, partial(WordSwapTypo, alphabet, exhaustive), exhaustive, **options)
 
 
 class FiroBlackBox(AttackRecipe):
@@ -48,7 +63,7 @@ class FiroBlackBox(AttackRecipe):
     @staticmethod
     def build(model_wrapper: ModelWrapper, **options: Any) -> Attack:
         """The options are `max_words=7` (the paper's D), `beam_width=5`, `seed=0`, `exhaustive=False`, `alphabet`."""
-        return _attack(UntargetedClassification, model_wrapper, True, **options)
+        return _typo_attack(UntargetedClassification, model_wrapper, True, **options)
 
 
 class FiroWhiteBox(AttackRecipe):
@@ -57,7 +72,7 @@ class FiroWhiteBox(AttackRecipe):
     @staticmethod
     def build(model_wrapper: ModelWrapper, **options: Any) -> Attack:
         """The options are those of `FiroBlackBox`."""
-        return _attack(UntargetedClassification, model_wrapper, False, **options)
+        return _typo_attack(UntargetedClassification, model_wrapper, False, **options)
 
 
 class FiroNER(AttackRecipe):
@@ -71,4 +86,16 @@ class FiroNER(AttackRecipe):
                 f"Expected an EntityModelWrapper, bare or defended, got {type(bare).__name__}. "
                 'Write EntityModelWrapper(pipeline("ner", model=...)).'
             )
-        return _attack(EntityMismatch, model_wrapper, not white_box, **options)
+        return _typo_attack(EntityMismatch, model_wrapper, not white_box, **options)
+
+
+class FiroDisguise(AttackRecipe):
+    """Disguises words as spammers do. Searches on the denoiser and the classifier together."""
+
+    @staticmethod
+    def build(
+        model_wrapper: ModelWrapper, *, kinds: str | Iterable[str] = "all", white_box: bool = True, **options: Any
+    ) -> Attack:
+        """docs/attacks.md lists the `kinds`. The other options are `max_words=7`, `beam_width=5` and `seed=0`."""
+        disguises = partial(WordSwapDisguise, kinds)
+        return _attack(UntargetedClassification, model_wrapper, not white_box, disguises, False, **options)

@@ -1,13 +1,18 @@
-"""The four edits, as a TextAttack transformation."""
+"""The four edits and the disguises, as TextAttack transformations."""
 
 import random
 from collections.abc import Iterable
+from functools import cache
 from string import ascii_lowercase
 
 from textattack.shared import AttackedText
 from textattack.transformations import WordSwap
 
+from hf_firo.attacks.disguised_text import DisguisedText
+from hf_firo.noise.disguises import KINDS, Disguiser
 from hf_firo.noise.edits import EDITS, all_edits, checked_alphabet, edit_of_each_kind, is_editable
+from hf_firo.noise.letter_forms import letter_readings
+from hf_firo.training.recipe import RECIPES
 
 
 def seeded(seed: int, text: AttackedText, purpose: object) -> random.Random:
@@ -15,6 +20,10 @@ def seeded(seed: int, text: AttackedText, purpose: object) -> random.Random:
     while "previous_attacked_text" in text.attack_attrs:
         text = text.attack_attrs["previous_attacked_text"]
     return random.Random(ascii((seed, text.text, purpose)))
+
+
+def _draws(seed: int | None, text: AttackedText, purpose: object) -> random.Random:
+    return random.Random(random.getrandbits(64)) if seed is None else seeded(seed, text, purpose)
 
 
 class WordSwapTypo(WordSwap):
@@ -33,8 +42,7 @@ class WordSwapTypo(WordSwap):
             return []
         if self.exhaustive:
             return [edited for kind in EDITS for edited in all_edits(word, kind, self.letters_to_insert)]
-        draws = random.Random(random.getrandbits(64)) if self.seed is None else seeded(self.seed, text, index)
-        return edit_of_each_kind(word, self.letters_to_insert, draws)
+        return edit_of_each_kind(word, self.letters_to_insert, _draws(self.seed, text, index))
 
     def _get_transformations(self, current_text: AttackedText, indices_to_modify: Iterable[int]) -> list[AttackedText]:
         made = (
@@ -52,3 +60,44 @@ class WordSwapTypo(WordSwap):
 
     def extra_repr_keys(self) -> list[str]:
         return ["letters_to_insert", "exhaustive", "seed"]
+
+
+@cache
+def _english_disguiser() -> Disguiser:
+    lines = (RECIPES / "english" / "sound_spellings.txt").read_text("utf-8").splitlines()
+    sound_spellings = [line.split() for line in lines if not line.startswith("#")]
+    return Disguiser(ascii_lowercase, "aeiou", letter_readings(ascii_lowercase), sound_spellings)
+
+
+def checked_kinds(kinds: str | Iterable[str]) -> list[str]:
+    chosen = [kinds] if isinstance(kinds, str) or not isinstance(kinds, Iterable) else list(kinds)
+    if not chosen or not all(kind in ("all", *KINDS) for kind in chosen):
+        raise ValueError(f"Expected kinds to be all, or one or more of {', '.join(KINDS)}; got {kinds!r}.")
+    return [kind for kind in KINDS if kind in chosen or "all" in chosen]
+
+
+class WordSwapDisguise(WordSwap):
+    """Disguises a word once in each of the `kinds`. It is seeded as `WordSwapTypo` is."""
+
+    def __init__(self, kinds: str | Iterable[str] = "all", seed: int | None = None) -> None:
+        super().__init__()
+        self.kinds, self.seed = checked_kinds(kinds), seed
+
+    def _disguised(self, text: DisguisedText, index: int, kind: str) -> DisguisedText:
+        if kind == "lost_spaces":
+            return text.glued_to_next(index)
+        word = _english_disguiser().word(text.words[index], kind, _draws(self.seed, text, (index, kind)))
+        return text.replace_word_at_index(index, word)
+
+    def _get_transformations(self, current_text: AttackedText, indices_to_modify: Iterable[int]) -> list[AttackedText]:
+        text = DisguisedText.of(current_text)
+        indices = (index for index in sorted(indices_to_modify) if is_editable(text.words[index]))
+        made = (self._disguised(text, index, kind) for index in indices for kind in self.kinds)
+        return [disguised for disguised in made if disguised.text != text.text]
+
+    @property
+    def deterministic(self) -> bool:
+        return False
+
+    def extra_repr_keys(self) -> list[str]:
+        return ["kinds", "seed"]
