@@ -13,7 +13,6 @@ from hf_firo.engine.text.words import MAX_TOKEN_LENGTH
 from hf_firo.guarding.classifiers import Texts, can_batch, token_limit
 from hf_firo.guarding.pipelines import GuardedPipeline, guard
 from hf_firo.noise.edited_texts import find_words
-from hf_firo.noise.edits import checked_alphabet
 from hf_firo.pipeline.denoising import TextDenoisingPipeline
 from hf_firo.pipeline.options import whole_number
 
@@ -74,8 +73,8 @@ def _checked_guard(classifier: Any, denoiser: Any, options: dict[str, Any]) -> t
         )
     if denoiser.options().rescorer is not None:
         raise ValueError(
-            "Expected a denoiser without a rescorer, got one with. A rescorer reads the whole sentence, so its "
-            "outputs cannot be listed. Leave out `rescorer`."
+            "Expected a denoiser without a rescorer, got one with. A rescorer would have to read every edited "
+            "text, which is slower than classifying them all. Leave out `rescorer`."
         )
     return classifier, denoiser
 
@@ -112,13 +111,15 @@ def certify(
         text: The text, and with `text_pair` the first of a pair. The words of both may be edited.
         max_words: The paper's D.
         budget: The most texts to classify before the verdict is "unknown".
-        alphabet: The letters to insert and substitute.
+        alphabet: The characters to insert and substitute: any, such as signs and blanks too.
         progress: Whether a run of more than two seconds shows a bar.
         denoiser: As for `guard`, but it must be a `text-denoising` pipeline without a rescorer.
         options: As for `guard`.
     """
     max_words, budget = whole_number("max_words", max_words, 0), whole_number("budget", budget, 1)
+    if not isinstance(alphabet, str) or not alphabet:
+        raise ValueError(f"Expected alphabet to be a string of characters, such as 'abcé.-', got {alphabet!r}.")
     classifier, denoise = _checked_guard(classifier, denoiser, options)
     texts = checked_example(classifier, (text,) if text_pair is None else (text, text_pair))
-    prover = Prover(partial(_logits, classifier), denoise, texts, checked_alphabet(alphabet), budget)
+    prover = Prover(partial(_logits, classifier), denoise, texts, alphabet, budget)
     return prover.certify(max_words, classifier.model.config.id2label, progress)

@@ -1,26 +1,52 @@
 """What one piece of text, between white space, can mean to the denoiser's reading of the others.
 
-The proof of a certificate rests on this file, and tests/certification checks it against brute force. A new way for
-one token to sway another must be added here, or to `Analysis.outward`.
+A certificate for two or more words rests on this file, and tests/certification checks it against brute force. A new
+way for one token to sway another must be added here, or to `Analysis.outward`.
 """
 
 import re
-from collections.abc import Hashable, Sequence
-from itertools import accumulate, pairwise
+from collections.abc import Hashable, Iterable, Sequence
+from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from hf_firo.certification.pieces import Pieces
 from hf_firo.engine.corrections import apply_corrections
-from hf_firo.engine.features.describe import REACH
-from hf_firo.engine.text.characters import APOSTROPHES, fold
-from hf_firo.engine.text.protection import MAX_INLINE_LENGTH
+from hf_firo.engine.text.characters import APOSTROPHES, INVISIBLE, code_points, fold
+from hf_firo.engine.text.words import MAX_TOKEN_LENGTH, NUMBER
 from hf_firo.pipeline.denoising import TextDenoisingPipeline
 
-# Tags, fences, and the four controls that are white space to Python but not to our scanner.
-_FAR_REACHING = re.compile(r"<|```|~(?:[^~]*~){2}|[\x1c-\x1f]")
+# Under the others a doubt may be a span of several pieces.
+_LOCAL_NOISES = ("human", "query")
+_FAR_REACHING = re.compile(
+    rf"""
+      [<`] | ~(?:[^~]*~){{2}}                       # tags, code and fences
+    | [^\S \t\r\n] | [\x00-\x08\x0e-\x1b\x7f-\x9f]  # odd blanks and controls
+    | [^\s\d-][-\u2010¬](?!\S)                      # a hyphen that may break a word
+    | \S{{{MAX_TOKEN_LENGTH // 2}}}                 # a token, or a gap, that edits may make long enough
+    | (?:\s|(?<!\S)\w(?!\S)){{{MAX_TOKEN_LENGTH // 2}}}  # to be a boundary
+    """,
+    re.VERBOSE,
+)
+# How many words on each side the features read, and how many tokens before a closing quotation mark the scanner does.
+_FEATURE_REACH, _QUOTE_REACH = 4, 3
+_QUOTES = tuple(APOSTROPHES)
 # A token that nothing joins or changes, to stand for a word before a piece.
 _INERT_WORD = "0a"
+
+
+def is_local(denoise: TextDenoisingPipeline, text: Pieces, variants: Iterable[Iterable[str]]) -> bool:
+    """Whether pieces sway each other only in the ways that `Locality` knows, when some become these variants."""
+    engine = denoise.engine()
+    if engine.settings.noise not in _LOCAL_NOISES or engine.settings.ignore or engine.reads_letters:
+        return False
+    # A phrase of the user's protects all its words, however far apart.
+    if not (text.alphabet.isalnum() and all(map(str.isalnum, denoise.user_words()))):
+        return False
+    written = [text.original, *chain.from_iterable(variants)]
+    has_invisible = (engine.lexicon.vocabulary.characters[code_points("".join(written))] & INVISIBLE).any()
+    return not (has_invisible or any(map(_FAR_REACHING.search, written)))
 
 
 class Reading(NamedTuple):
@@ -32,41 +58,48 @@ class Reading(NamedTuple):
 
 
 class Locality:
-    """Of one text. `edited` holds the pieces that edits may change.
-
-    `is_opaque` says that an edit may change what is protected far away, so that no two edits are known to act alike.
-    """
-
-    def __init__(self, denoise: TextDenoisingPipeline, text: str, edited: Sequence[str]) -> None:
+    def __init__(self, denoise: TextDenoisingPipeline) -> None:
         self._engine = engine = denoise.engine()
-        self._lexicon, settings = engine.lexicon, engine.settings
-        has_code = settings.protect and "`" in text
-        code_may_move = has_code and ("`" in "".join(edited) or len(text) + len(edited) >= MAX_INLINE_LENGTH)
-        has_markup = settings.protect and _FAR_REACHING.search(text)
-        self.is_opaque = bool(settings.ignore or has_markup or code_may_move or engine.reads_letters)
-        # A span of code is one token however long it is, so counting pieces says nothing of distance.
-        is_bounded = engine.window is not None and not has_code
         # The case of one more token decides what the farthest is taken to be.
-        self._reach = max(engine.window or 0, REACH) + 1 if is_bounded else len(text)
+        self._reach = np.inf if engine.window is None else max(engine.window, _FEATURE_REACH) + 1
 
     def read(self, pieces: Sequence[str]) -> list[Reading]:
         # A capital says more after a word than at the start of a sentence, and an edit may change which it is.
-        lines = ["", *(f"{lead}{piece} 0" for piece in pieces for lead in ("", f"{_INERT_WORD} "))]
+        lines = [f"{lead}{piece} 0" for piece in pieces for lead in ("", f"{_INERT_WORD} ")]
         analysis = self._engine.analyse(lines)
-        tokens, seen = analysis.tokens, analysis.outward()
-        bounds = tokens.starts.searchsorted(list(accumulate(len(line) + 1 for line in lines))).tolist()
-        rows = [slice(*pair) for pair in pairwise(bounds)]
-        readings = []
-        for alone, after_word in zip(rows[::2], rows[1::2], strict=True):
-            spans = zip(tokens.starts[alone].tolist(), tokens.ends[alone].tolist(), strict=True)
-            own = [fold(analysis.text[start:end]) for start, end in spans if end > start][:-1] or [""]
-            readings.append(Reading((seen[alone].tobytes(), seen[after_word].tobytes()), own[0], own[-1]))
+        tokens, text, line_ids = analysis.tokens, analysis.text, analysis.inputs["line_ids"]
+        seen = np.split(analysis.outward(), np.flatnonzero(np.diff(line_ids)) + 1)[:-1]
+        is_quote = np.isin(code_points(text + " ")[tokens.starts], code_points(APOSTROPHES))
+        marks = np.stack([tokens.cases, tokens.ids == NUMBER, is_quote], axis=1)
+        bounds = tokens.starts.searchsorted([0, *accumulate(len(line) + 1 for line in lines)]).clip(1).tolist()
+        rows, readings = [slice(*pair) for pair in pairwise(bounds)][::2], []
+        for piece, own, alone, after_word in zip(pieces, rows, seen[::2], seen[1::2], strict=True):
+            spans = zip(tokens.starts[own].tolist(), tokens.ends[own].tolist(), strict=True)
+            words = [fold(text[start:end]) for start, end in spans if end > start][:-1] or [""]
+            # Whether a last apostrophe is a slip depends on the tokens before it.
+            outward = (
+                piece if piece.endswith(_QUOTES) else (alone.tobytes(), after_word.tobytes(), marks[own].tobytes())
+            )
+            readings.append(Reading(outward, words[0], words[-1]))
         return readings
 
     def joining(self, lefts: set[str], rights: set[str]) -> tuple[set[str], set[str]]:
-        """The tokens of each side that make a word with one of the other."""
-        known, own = self._lexicon.vocabulary.ids, self._lexicon.own_ids
-        pairs = [(left, right) for left in lefts for right in rights if left + right in known or left + right in own]
+        """The tokens of each side that make a word with one of the other, or two words with the space a letter off."""
+        known, own = self._engine.lexicon.vocabulary.ids, self._engine.lexicon.own_ids
+
+        def is_word(word: str) -> bool:
+            return word in known or word in own
+
+        # After an opening quotation mark, a last apostrophe is no part of the word.
+        forms = {(right, form) for right in rights for form in (right, right.rstrip("'")) if form}
+        pairs = [
+            (left, right)
+            for left in lefts
+            for right, form in forms
+            if is_word(left + form)
+            or (is_word(left[-1:] + form) and is_word(left[:-1]))
+            or (is_word(form[1:]) and is_word(left + form[0]))
+        ]
         return {left for left, _ in pairs}, {right for _, right in pairs}
 
     def repair(self, windows: Sequence[tuple[str, str, str]]) -> list[str]:
@@ -86,16 +119,13 @@ class Locality:
         """All the text, before and after `pieces[place]`, that can sway its repair if it joins with nothing."""
         edges = []
         for step in (-1, 1):
-            edge, tokens = place, 0
-            while tokens < self._reach and 0 <= edge + step < len(pieces):
+            edge, tokens, reach = place, 0, self._reach
+            while tokens < reach and 0 <= edge + step < len(pieces):
                 edge += step
                 # A piece with an apostrophe may be the tail of the token before it.
                 piece = pieces[edge]
-                tokens += any(map(_is_surely_token, piece)) and not any(sign in piece for sign in APOSTROPHES)
+                tokens += bool(piece.strip()) and not any(sign in piece for sign in APOSTROPHES)
+                if step < 0 and piece.endswith(_QUOTES):
+                    reach = max(reach, tokens + _QUOTE_REACH + 1)
             edges.append(edge)
         return "".join(pieces[edges[0] : place]), "".join(pieces[place + 1 : edges[1] + 1])
-
-
-def _is_surely_token(character: str) -> bool:
-    """Some letters and marks are invisible, and the scanner skips them."""
-    return "!" <= character <= "~" or character.islower() or character.isupper()

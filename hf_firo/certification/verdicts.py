@@ -9,7 +9,8 @@ from typing import Literal
 import numpy as np
 from tqdm.auto import tqdm
 
-from hf_firo.certification.listing import Edits, Listing
+from hf_firo.certification.listing import Listing
+from hf_firo.certification.pieces import Edits
 from hf_firo.guarding.classifiers import Texts
 from hf_firo.pipeline.denoising import TextDenoisingPipeline
 

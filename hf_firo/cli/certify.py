@@ -15,9 +15,12 @@ from hf_firo.certification.certifying import DEFAULT_BUDGET, certify, checked_ex
 from hf_firo.cli.arguments import add_column_arguments, checked_device, load_classifier, read_examples
 from hf_firo.cli.files import read_words
 from hf_firo.data.labelled_files import Example
+from hf_firo.engine.settings import NOISES
 from hf_firo.guarding.pipelines import guard
 from hf_firo.pipeline.options import whole_number
 from hf_firo.pipeline.registration import DEFAULT_MODEL
+
+_ATTACKED_RATE = 0.3
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,9 +32,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--examples", type=int, metavar="N", help="only the file's first N rows")
     add("--max-words", "-D", type=int, default=1, metavar="D", help="the most words to edit (default: 1)")
     add("--budget", type=int, default=DEFAULT_BUDGET, help="classifier calls for each text (default: %(default)s)")
-    add("--alphabet", default=ascii_lowercase, help="the letters to insert and substitute (default: a to z)")
+    add("--alphabet", default=ascii_lowercase, help="the characters to insert and substitute (default: a to z)")
     add("--denoiser", default=DEFAULT_MODEL, metavar="MODEL", help="a model folder or Hub id (default: the built-in)")
-    add("--noise-rate", type=float, default=0.3, help="of the denoiser (default: %(default)s)")
+    add("--noise", choices=NOISES, help="the kind of text that the denoiser expects (default: human)")
+    add("--noise-rate", type=float, help=f"of the denoiser (default: that of --noise, else {_ATTACKED_RATE})")
     add("--threshold", type=float, help="of the denoiser")
     add("--vocabulary", action="append", default=[], metavar="FILE", help="a file of your own words; may be repeated")
     add("--no-protect", dest="protect", action="store_false", help="the denoiser also repairs what looks like code")
@@ -53,7 +57,9 @@ def run(arguments: argparse.Namespace) -> None:
     for example in examples:
         checked_example(classifier, example.texts)
     vocabulary = read_words(arguments.vocabulary, arguments.encoding)
-    options = {name: getattr(arguments, name) for name in ("noise_rate", "threshold", "protect")}
+    options = {name: getattr(arguments, name) for name in ("noise", "noise_rate", "threshold", "protect")}
+    if arguments.noise is None and arguments.noise_rate is None:
+        options["noise_rate"] = _ATTACKED_RATE
     guarded = guard(classifier, model=arguments.denoiser, vocabulary=vocabulary, device="cpu", **options)
 
     limits = {name: getattr(arguments, name) for name in ("max_words", "budget", "alphabet")}

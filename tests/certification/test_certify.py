@@ -74,6 +74,13 @@ def test_a_typo_that_makes_another_word_refutes(sentiment, attacked):
     assert guarded(certificate.counter_example)[0]["label"] == certificate.counter_label == "POSITIVE"
 
 
+def test_signs_in_the_alphabet_find_what_letters_do_not(sentiment, attacked):
+    guarded, text = guard(sentiment, attacked), "an utterly pointless film"
+    assert certify(guarded, text, alphabet="q").verdict == "certified"
+    certificate = certify(guarded, text, alphabet="_.- ")
+    assert guarded(certificate.counter_example)[0]["label"] == certificate.counter_label != certificate.label
+
+
 def test_the_budget_is_kept(sentiment, attacked):
     text = "a wonderful , beautiful performance"
     needed = certify(sentiment, text, denoiser=attacked, alphabet="e").classifier_calls
@@ -99,6 +106,7 @@ def test_what_cannot_be_certified_is_refused(sentiment, denoise, attacked):
         ((sentiment, "fine " * 600), {"denoiser": attacked}, "512 tokens"),
         ((sentiment, "f" * 101), {"denoiser": attacked}, "100 in a word"),
         ((sentiment, "fine"), {"max_words": -1}, "max_words"),
+        ((sentiment, "fine"), {"alphabet": ""}, "alphabet"),
     ):
         with pytest.raises((TypeError, ValueError), match=message):
             certify(*arguments, **options)

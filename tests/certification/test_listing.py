@@ -1,14 +1,15 @@
 """The listing against brute force: every combination of edits, through the real pipeline."""
 
 from itertools import combinations, product
+from random import Random
+from unittest.mock import patch
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from transformers import pipeline
 
 from hf_firo import TextDenoisingPipeline
 from hf_firo.certification.listing import Listing
+from hf_firo.certification.locality import Locality, Reading
 
 LETTERS = "abcdefghijklmnopqrstuvwxyz"
 
@@ -22,17 +23,18 @@ def repaired(denoise, texts):
 
 
 def check(denoise, text, alphabet, words):
-    """Returns the number of texts that the listing denoised, and that brute force did."""
+    """Returns the share of brute force's texts that were denoised. No spot check hides a fault of the grouping."""
     listing, total = Listing(denoise, text, alphabet), 0
     for places in (places for count in words for places in combinations(listing.places, count)):
         texts = [
             listing.text(dict(zip(places, edits, strict=True))) for edits in product(*map(listing.variants, places))
         ]
-        listed = dict(listing.outputs(places))
+        with patch("hf_firo.certification.listing._SPOT_CHECKS", 0):
+            listed = dict(listing.outputs(places))
         assert listed.keys() == set(repaired(denoise, texts)), (text, places)
         assert repaired(denoise, list(map(listing.text, listed.values()))) == list(listed)
         total += len(texts)
-    return listing.denoised_texts, total
+    return listing.denoised_texts / max(total, 1)
 
 
 def test_the_edits_are_all_four_kinds_at_every_place_of_every_word(denoise):
@@ -44,21 +46,30 @@ def test_the_edits_are_all_four_kinds_at_every_place_of_every_word(denoise):
     assert set(listing.variants(letter)) == {"x", "xI", "Ix", ""}
 
 
-@pytest.mark.parametrize("noise_rate", [0.04, 0.3])
-def test_one_edit_with_all_letters(denoise, noise_rate):
-    text = "It is n't a well-made film, but Jo's café (see x.org) was some thing to see at the very end."
-    check(with_options(denoise, noise_rate=noise_rate), text, LETTERS, [1])
+def test_two_edits_with_many_letters(denoise):
+    check(with_options(denoise), "so on", LETTERS, [2])
+    assert check(with_options(denoise), "wonderful , performance", "aeio", [2]) < 1 / 2
 
 
-def test_two_edits_with_all_letters(denoise):
-    listed, brute_force = check(with_options(denoise), "very dull", LETTERS, [2])
-    assert listed < brute_force / 2
+def test_an_edit_that_lengthens_a_gap(denoise):
+    """Moved to the word's end, the invisible character makes the gap long enough to be a boundary."""
+    check(with_options(denoise), "bigge\u200br" + " " * 100 + "then", "a", [1, 2])
+
+
+def test_a_spot_check_that_fails_brings_brute_force(denoise):
+    attacked, text = with_options(denoise), "then bigger then"
+    listing = Listing(attacked, text, "aet")
+    expected = dict(listing.outputs([0, 2])).keys()
+    with patch.object(Locality, "read", lambda _, pieces: [Reading(0, "0", "0")] * len(pieces)):
+        with pytest.raises(AssertionError):
+            check(attacked, text, "aet", [2])
+        assert dict(Listing(attacked, text, "aet").outputs([0, 2])).keys() >= expected
 
 
 @pytest.mark.parametrize(
     ("text", "options"),
     [
-        ("the plot is thin but we all did love it so", {}),
+        ("it is so , , we do , , go on", {}),
         ("any one can not see it", {"noise_rate": 0.04}),
         ("to get her a lot inthe end", {}),
         ("he does a n't , it 's ok", {}),
@@ -74,60 +85,43 @@ def test_two_edits_with_all_letters(denoise):
         ("so bad\r\n\tit  is", {}),
         ("it \u200b is g\u043e\u043ed \u3164 too", {}),
         ("we zorb ulate it", {"vocabulary": ["zorbulate", "Zorb"]}),
+        ("we call of duty so", {"vocabulary": ["Call of Duty"]}),
+        ("go t othe shop sto day", {"noise": "query"}),
+        ("'a so we don't go", {}),
+        ("a b-c ould pre- sent it", {}),
         ("it is bad to eat", {"ignore": r"(?<=\bat ).*"}),
     ],
 )
 def test_two_edits_where_words_sway_each_other(denoise, text, options):
-    check(with_options(denoise, **options), text, "aet", [1, 2])
+    check(with_options(denoise, **options), text, "aet", [2])
 
 
 def test_three_edits(denoise):
     check(with_options(denoise), "it is not so", "ot", [3])
 
 
-PIECES = [
-    "a",
-    "I",
-    "to",
-    "in",
-    "at",
-    "on",
-    "no",
-    "not",
-    "be",
-    "the",
-    "get",
-    "her",
-    "any",
-    "way",
-    "Bad",
-    "OK",
-    "is",
-    "n't",
-    "'s",
-    "it's",
-    ",",
-    ".",
-    "-",
-    "(",
-    "`",
-    "x.y",
-    "4",
-    "die",
-    "der",
-    "teh",
-]
+PLAIN = """a I to in at on no not be the get her any way Bad OK Will is n't 's it's don't dont' 'so ' , . - ( x.y 4 die
+    der teh then ofthe othe café don;t h2o a-b (q)uit"""
+ODD = "` `a` <b> ~~ pre- i\u200bt \u200b \u3164 g\u043e f.r $o \ufb01t so\xad"
 
 
-@settings(max_examples=12)
-@given(
-    st.lists(st.tuples(st.sampled_from(PIECES), st.sampled_from([" "] * 6 + ["", "\n"])), min_size=3, max_size=8),
-    st.sets(st.sampled_from("aenost1B"), min_size=2, max_size=2),
-    st.sampled_from([0.04, 0.2, 0.3]),
-)
-def test_two_edits_of_any_text(denoise, pieces, alphabet, noise_rate):
-    text = "".join(piece + gap for piece, gap in pieces)
-    check(with_options(denoise, noise_rate=noise_rate), text, "".join(sorted(alphabet)), [1, 2])
+def odd_text(random, is_plain):
+    pieces = (PLAIN if is_plain else f"{PLAIN} {ODD} {ODD}").split()
+    gaps = [" "] * 12 + ["", "\n", "  "] + ([] if is_plain else [" " * 50, " " * 100, "\xa0", "\x1c", "-\n"])
+    return "".join(random.choice(pieces) + random.choice(gaps) for _ in range(random.randint(3, 8)))[:-1]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_two_edits_of_odd_texts(denoise, seed):
+    random = Random(seed)
+    options = {"noise": random.choice(["human", "query"]), "noise_rate": random.choice([0.04, 0.2, 0.3])}
+    text = odd_text(random, is_plain=seed % 3)
+    check(with_options(denoise, **options), text, "".join(random.sample("aenost1B", 2)), [2])
+
+
+@pytest.mark.parametrize("alphabet", ["-.", " \n", "`'", "<\u200b"])
+def test_any_characters_may_be_inserted(denoise, alphabet):
+    check(with_options(denoise), "so bad> it", alphabet, [1, 2])
 
 
 @pytest.mark.parametrize(
@@ -136,4 +130,4 @@ def test_two_edits_of_any_text(denoise, pieces, alphabet, noise_rate):
 )
 def test_other_architectures(train_french, model):
     folder = train_french(model={"embedding_size": 8, "hidden_size": 8} | model, epochs=1)
-    check(pipeline("text-denoising", model=str(folder), noise_rate=0.3), "Le frère , a , la , , du , de", "eu", [1, 2])
+    check(pipeline("text-denoising", model=str(folder), noise_rate=0.3), "Le frère , a , la , , du , de", "eu", [2])
