@@ -17,6 +17,7 @@ from hf_firo.engine.features.windows import window_places
 from hf_firo.engine.text.words import UNKNOWN
 from hf_firo.model.configuration import FiroConfig
 from hf_firo.model.damage import damaged, verify_checksums
+from hf_firo.model.hub_access import note_hub_access
 from hf_firo.model.layers import AttentionContext, FeatureScorer, LetterEncoder, WeightedContext, WindowContext
 from hf_firo.model.weight_checks import check_weights, weight_checksums
 
@@ -206,4 +207,5 @@ class FiroForTextDenoising(PreTrainedModel):
             # A type that the caller asks for may round the weights.
             if dtype in (None, "auto") or model.dtype == torch.float32:
                 verify_checksums(file, weight_checksums(weights), model.config.checksums, "config.json")
+        note_hub_access(model, kwargs)
         return (model, info) if wants_info else model

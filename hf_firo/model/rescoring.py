@@ -4,8 +4,8 @@ import os
 import threading
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Mapping
-from contextlib import nullcontext
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from functools import lru_cache
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -40,20 +40,30 @@ class _Question(NamedTuple):
     right: tuple[int, ...]
 
 
+@contextmanager
+def _evaluating(model: torch.nn.Module) -> Iterator[None]:
+    """Without dropout for a while. The model may be the user's, and in the middle of training."""
+    training = [module for module in model.modules() if module.training]
+    model.eval()
+    try:
+        yield
+    finally:
+        for module in training:
+            module.training = True
+
+
 class Rescorer:
     def __init__(self, model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) -> None:
         if tokenizer.mask_token_id is None:
             raise ValueError(
                 f"Expected a masked language model as rescorer, but {model.name_or_path} has no mask token."
             )
-        self._model, self._tokenizer = model.eval(), tokenizer
+        self._model, self._tokenizer = model, tokenizer
         marked = tokenizer(tokenizer.mask_token)["input_ids"]
         place = marked.index(tokenizer.mask_token_id)
         self._opening, self._closing = marked[:place], marked[place + 1 :]
 
-    def rescore(
-        self, analysis: Analysis, logits: np.ndarray, weights: Mapping[str, float], device: torch.device
-    ) -> np.ndarray:
+    def rescore(self, analysis: Analysis, logits: np.ndarray, weights: Mapping[str, float]) -> np.ndarray:
         """New logits: the same candidates, in an order that the language model has a say in."""
         places = tuple(analysis.inputs["candidate_places"].T)
         own = np.full((len(analysis.spans), places[1].max() + 1), -np.inf)
@@ -62,8 +72,8 @@ class Rescorer:
         doubts, slots, questions = self._questions(analysis, logits, np.exp(own))
         if not questions:
             return logits
-        with _MODEL_LOCK, torch.inference_mode():
-            answers = self._answers(questions, device)
+        with _MODEL_LOCK, torch.inference_mode(), _evaluating(self._model):
+            answers = self._answers(questions)
         sizes = np.array([len(question.pieces) for question in questions])
         return _combine(analysis, own, doubts, slots, answers, sizes, weights)[places].astype(np.float32)
 
@@ -97,7 +107,7 @@ class Rescorer:
         ]
         return doubts, slots, questions
 
-    def _answers(self, questions: list[_Question], device: torch.device) -> np.ndarray:
+    def _answers(self, questions: list[_Question]) -> np.ndarray:
         """Log-probabilities by the chain rule: each piece is predicted with itself and the later pieces masked."""
         wanted: defaultdict[tuple[tuple[int, ...], int], list[tuple[int, int]]] = defaultdict(list)
         for number, (left, pieces, right) in enumerate(questions):
@@ -106,13 +116,12 @@ class Rescorer:
                 before = (*self._opening, *left, *pieces[:known])
                 wanted[(*before, *masks, *right, *self._closing), len(before)].append((number, piece))
         answers = np.zeros(len(questions))
-        self._model.to(device)
         # Inputs of one length need no padding.
         for _, same_length in groupby(sorted(wanted, key=lambda key: len(key[0])), key=lambda key: len(key[0])):
             keys = list(same_length)
             for start in range(0, len(keys), _BATCH_SIZE):
                 batch = keys[start : start + _BATCH_SIZE]
-                ids, places = (torch.tensor(column, device=device) for column in zip(*batch, strict=True))
+                ids, places = (torch.tensor(column, device=self._model.device) for column in zip(*batch, strict=True))
                 for key, row in zip(batch, self._predict(ids, places), strict=True):
                     for number, piece in wanted[key]:
                         answers[number] += row[piece]
@@ -191,24 +200,30 @@ def _combine(
 
 
 @lru_cache(maxsize=2)
-def _load(name: str) -> Rescorer:
+def _load(name: str, device: torch.device | None, **hub: Any) -> Rescorer:
     try:
-        model, info = AutoModelForMaskedLM.from_pretrained(name, use_safetensors=True, output_loading_info=True)
+        model, info = AutoModelForMaskedLM.from_pretrained(name, use_safetensors=True, output_loading_info=True, **hub)
     except ValueError as error:
         raise ValueError(f"Expected a masked language model as rescorer, got {name}. Try {_SUGGESTION}.") from error
     if info["missing_keys"]:
         raise ValueError(f"Expected a masked language model as rescorer, but {name} lacks its head. Try {_SUGGESTION}.")
-    return Rescorer(model, AutoTokenizer.from_pretrained(name))
+    return Rescorer(model.to(device), AutoTokenizer.from_pretrained(name, **hub))
 
 
-def load_rescorer(rescorer: Any) -> Rescorer:
-    """From a Hub id, a folder, a loaded model or a fill-mask pipeline."""
+def load_rescorer(rescorer: Any, device: torch.device | None = None, **hub: Any) -> Rescorer:
+    """From a Hub id or a folder, onto `device`. A loaded model or a fill-mask pipeline stays where it is.
+
+    `hub` holds options of `from_pretrained`, such as `token`.
+    """
+    if isinstance(rescorer, Rescorer):
+        return rescorer
     if isinstance(rescorer, str | os.PathLike):
-        return _load(os.fspath(rescorer))
+        return _load(os.fspath(rescorer), device, **hub)
     model = rescorer.model if isinstance(rescorer, Pipeline) else rescorer
     if not isinstance(model, PreTrainedModel) or not type(model).__name__.endswith("ForMaskedLM"):
         raise TypeError(
             "Expected rescorer to be a masked language model, its name or a fill-mask pipeline, got "
             f"{type(model).__name__}. Try {_SUGGESTION}."
         )
-    return Rescorer(model, getattr(rescorer, "tokenizer", None) or AutoTokenizer.from_pretrained(model.name_or_path))
+    tokenizer = getattr(rescorer, "tokenizer", None) or AutoTokenizer.from_pretrained(model.name_or_path, **hub)
+    return Rescorer(model, tokenizer)

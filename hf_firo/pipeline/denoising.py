@@ -15,8 +15,9 @@ from hf_firo.engine.corrections import Denoised
 from hf_firo.engine.denoiser import Engine
 from hf_firo.engine.features.analysis import Analysis
 from hf_firo.engine.settings import Settings
+from hf_firo.model.hub_access import hub_access, note_hub_access
 from hf_firo.model.network import FiroForTextDenoising
-from hf_firo.model.rescoring import Rescorer
+from hf_firo.model.rescoring import Rescorer, load_rescorer
 from hf_firo.model.scoring import candidate_logits
 from hf_firo.model.tokenizer import FiroTokenizer
 from hf_firo.model.training_report import read_report, write_report
@@ -57,11 +58,17 @@ class TextDenoisingPipeline(Pipeline):
         super().__init__(model.eval(), tokenizer, **{"task": TASK, **kwargs})
 
     def _sanitize_parameters(self, **given: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
-        return checked_options(given), {}, {}
+        note_hub_access(self.model, given)
+        return self._checked(given), {}, {}
+
+    def _checked(self, given: dict[str, Any]) -> dict[str, Any]:
+        if given.get("rescorer") is not None:
+            given = given | {"rescorer": load_rescorer(given["rescorer"], self.device, **hub_access(self.model))}
+        return checked_options(given)
 
     def options(self, **given: Any) -> Options:
         """The options of this pipeline, with those of a call over them."""
-        return Options(**self._preprocess_params | checked_options(given) if given else self._preprocess_params)
+        return Options(**self._preprocess_params | self._checked(given) if given else self._preprocess_params)
 
     def engine(self, **given: Any) -> Engine:
         """The engine that a call with these options runs."""
@@ -77,7 +84,7 @@ class TextDenoisingPipeline(Pipeline):
 
     def _rescored(self, rescorer: Rescorer, analysis: Analysis) -> np.ndarray:
         logits = candidate_logits(self.model, analysis)
-        return rescorer.rescore(analysis, logits, self.model.config.rescorer_weights, self.device)
+        return rescorer.rescore(analysis, logits, self.model.config.rescorer_weights)
 
     def __call__(  # type: ignore[override]
         self, inputs: Any, *, batch_size: int | None = None, num_workers: int | None = None, **given: Any
