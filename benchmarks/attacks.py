@@ -21,10 +21,10 @@ from tqdm import tqdm
 from transformers import AutoModelForSequenceClassification, AutoTokenizer, pipeline
 
 from hf_firo import DEFAULT_MODEL
-from hf_firo.attacks import DefendedModelWrapper, FiroBlackBox, FiroWhiteBox, read_examples
+from hf_firo.attacks import DefendedModelWrapper, FiroBlackBox, FiroDisguise, FiroWhiteBox, read_examples
 from hf_firo.experiments.backbones import Classifier, weights_digest
 
-OUR_RECIPES = {"black-box": FiroBlackBox, "white-box": FiroWhiteBox}
+OUR_RECIPES = {"black-box": FiroBlackBox, "white-box": FiroWhiteBox, "disguise": FiroDisguise}
 STOCK_RECIPES = {"deepwordbug": DeepWordBugGao2018, "pruthi": Pruthi2019}
 # The last is the denoiser with protect=False.
 DEFENCES = ["none", "firo", "firo-no-protect"]
@@ -74,8 +74,8 @@ def main() -> None:
     add("--defences", nargs="+", choices=DEFENCES, default=DEFENCES)
     add("--model", default="distilbert/distilbert-base-uncased-finetuned-sst-2-english")
     add("--denoiser", default=DEFAULT_MODEL)
-    add("--noise", default="human")
-    add("--noise-rate", type=float, default=0.3)
+    add("--noise", default="attack")
+    add("--noise-rate", type=float)
     add("--max-words", type=int, default=7)
     add("--seed", type=int, default=0)
     add("--cache", type=Path, default=Path("build/attacks.sqlite"), help="a digest of the model is appended")
@@ -105,6 +105,7 @@ def main() -> None:
                     for result in results:
                         if isinstance(result, SuccessfulAttackResult):
                             texts = {"clean": result.original_text(), "attacked": result.perturbed_text()}
+                            texts["repaired"] = denoiser([texts["attacked"]])[0]["denoised_text"]
                             print(json.dumps(row | texts), file=file)
 
 

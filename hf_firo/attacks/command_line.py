@@ -16,7 +16,8 @@ from hf_firo.attacks import samples
 from hf_firo.attacks.csv_log import log_manager
 from hf_firo.attacks.entities import EntityF1
 from hf_firo.attacks.examples import as_dataset
-from hf_firo.attacks.recipes import FiroBlackBox, FiroNER, FiroWhiteBox
+from hf_firo.attacks.recipes import FiroBlackBox, FiroDisguise, FiroNER, FiroWhiteBox
+from hf_firo.attacks.transformation import checked_kinds
 from hf_firo.attacks.wrappers import DefendedModelWrapper, EntityModelWrapper, padding_to_longest
 from hf_firo.data.labelled_files import TAGGED_COLUMNS, LabelledRows, class_columns
 from hf_firo.pipeline.denoising import TASK
@@ -26,16 +27,31 @@ ATTACK_NOISE_RATE = 0.3
 _RECIPES: dict[str, type[AttackRecipe]] = {
     "firo-black-box": FiroBlackBox,
     "firo-white-box": FiroWhiteBox,
+    "firo-disguise": FiroDisguise,
     "firo-ner": FiroNER,
 }
-_RECIPE_OPTIONS = ("max_words", "beam_width", "exhaustive", "alphabet")
+_TYPO_RECIPES = ["firo-black-box", "firo-white-box", "firo-ner"]
+# For each option, the recipes that take it.
+_RECIPE_OPTIONS = {
+    "max_words": list(_RECIPES),
+    "beam_width": list(_RECIPES),
+    "exhaustive": _TYPO_RECIPES,
+    "alphabet": _TYPO_RECIPES,
+    "kinds": ["firo-disguise"],
+}
 
 
 def defended(
-    model: ModelWrapper, denoiser: str = DEFAULT_MODEL, noise_rate: float | None = None, protect: bool = True
+    model: ModelWrapper,
+    denoiser: str = DEFAULT_MODEL,
+    noise_rate: float | None = None,
+    protect: bool = True,
+    noise: str | None = None,
 ) -> ModelWrapper:
-    rate = ATTACK_NOISE_RATE if noise_rate is None else noise_rate
-    denoise = pipeline(TASK, model=denoiser, noise_rate=rate, protect=protect)  # type: ignore[call-overload]
+    options: dict[str, object] = {"noise": noise} if noise else {"noise_rate": ATTACK_NOISE_RATE}
+    options |= {} if noise_rate is None else {"noise_rate": noise_rate}
+    options |= {} if protect else {"protect": False}
+    denoise = pipeline(TASK, model=denoiser, **options)  # type: ignore[call-overload]
     return DefendedModelWrapper(model, denoise)
 
 
@@ -110,9 +126,12 @@ def attack(given: argparse.Namespace) -> None:
     stock = _textattack_arguments(given)
     recipe = _RECIPES.get(stock.attack_recipe)
     options = {name: value for name in _RECIPE_OPTIONS if (value := getattr(given, name)) is not None}
-    if options and recipe is None:
-        flags = ", ".join(f"--{name.replace('_', '-')}" for name in options)
-        raise ValueError(f"Only the recipes {', '.join(_RECIPES)} take {flags}. Leave that out, or use one of them.")
+    for name in options:
+        if stock.attack_recipe not in _RECIPE_OPTIONS[name]:
+            flag, takers = name.replace("_", "-"), " or ".join(_RECIPE_OPTIONS[name])
+            raise ValueError(f"Expected --{flag} only with --recipe {takers}. Leave it out, or change the recipe.")
+    if given.kinds:
+        checked_kinds(given.kinds)
     if stock.interactive and recipe is FiroNER:
         raise ValueError("Expected tagged examples for firo-ner, which --interactive cannot give. Use --data FILE.")
     rows = None if given.data is None or stock.interactive else _rows(given, stock, recipe is FiroNER)
@@ -123,7 +142,8 @@ def attack(given: argparse.Namespace) -> None:
         model = padding_to_longest(stock._create_model_from_args(stock))
     dataset = None if stock.interactive else _dataset(rows, model, stock, recipe is FiroNER)
     if given.denoiser != "none":
-        model = defended(model, given.denoiser, given.noise_rate, given.protect)
+        noise = given.noise or ("attack" if recipe is FiroDisguise else None)
+        model = defended(model, given.denoiser, given.noise_rate, given.protect, noise)
     if recipe is None:
         built = stock._create_attack_from_args(stock, model)
     else:

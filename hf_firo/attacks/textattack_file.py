@@ -1,14 +1,18 @@
 """For TextAttack's own command: `--attack-from-file FILE^black_box`, `--dataset-from-file FILE^reviews`.
 
-That command passes no options, so the defence is the built-in denoiser at `noise_rate=0.3`, and D is 7.
+That command passes no options, so D is 7 and the defence is the built-in denoiser: at `noise="attack"` against
+disguises, and otherwise at `noise_rate=0.3`.
 """
+
+from functools import partial
 
 from textattack import Attack
 from textattack.attack_recipes import DeepWordBugGao2018, Pruthi2019
 from textattack.models.wrappers import ModelWrapper
 
-from hf_firo.attacks import FiroBlackBox, FiroNER, FiroWhiteBox, samples
+from hf_firo.attacks import FiroBlackBox, FiroDisguise, FiroNER, FiroWhiteBox, samples
 from hf_firo.attacks.command_line import as_tagger, defended
+from hf_firo.noise.disguises import KINDS
 
 reviews = samples.reviews()
 entities = samples.entities()
@@ -24,6 +28,18 @@ def white_box(model: ModelWrapper) -> Attack:
 
 def undefended(model: ModelWrapper) -> Attack:
     return FiroBlackBox.build(model)
+
+
+def disguise(model: ModelWrapper, kinds: str = "all") -> Attack:
+    return FiroDisguise.build(defended(model, noise="attack"), kinds=kinds)
+
+
+def disguise_undefended(model: ModelWrapper) -> Attack:
+    return FiroDisguise.build(model)
+
+
+# One kind is chosen by name, as in FILE^disguise_leet.
+globals().update({f"disguise_{kind}": partial(disguise, kinds=kind) for kind in KINDS})
 
 
 def ner(model: ModelWrapper) -> Attack:

@@ -4,6 +4,7 @@ import runpy
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
@@ -11,7 +12,7 @@ pytest.importorskip("textattack")
 
 from textattack.commands import textattack_cli
 
-from hf_firo.attacks import read_examples
+from hf_firo.attacks import command_line, read_examples
 from hf_firo.cli import main
 
 TAGGER = "dslim/bert-base-NER"
@@ -50,6 +51,9 @@ def test_textattacks_own_command_in_a_new_process(textattack_file, classifier_na
     [
         ("white_box", "(surrogate):  None"),
         ("undefended", "WordSwapTypo"),
+        ("disguise", "'hidden', 'mixed']"),
+        ("disguise_leet", "(kinds):  ['leet']"),
+        ("disguise_undefended", "WordSwapDisguise"),
         ("pruthi", "WordSwapQWERTY"),
         ("deepwordbug", "GreedyWordSwapWIR"),
         ("ner", "(surrogate):  EntityMismatch"),
@@ -82,6 +86,30 @@ def test_firo_attack_takes_d_the_seed_and_the_denoiser(classifier_name, data, tm
     assert attacked("-D", "1", "--noise-rate", "0.4", "--no-protect") == (bare, 1 + 1)
 
 
+@pytest.mark.parametrize(
+    ("flags", "options"),
+    [
+        ("", {"noise_rate": 0.3}),
+        ("--noise auto --no-protect", {"noise": "auto", "protect": False}),
+        ("--recipe firo-disguise", {"noise": "attack"}),
+        ("--recipe firo-disguise --noise human --noise-rate 0.2", {"noise": "human", "noise_rate": 0.2}),
+    ],
+)
+def test_firo_attack_sets_the_denoisers_noise(flags, options, classifier_name):
+    with mock.patch.object(command_line, "pipeline", wraps=command_line.pipeline) as load:
+        assert main(["attack", "--model-from-huggingface", classifier_name, "-n", "1", "-q", "2", *flags.split()]) == 0
+    load.assert_called_once_with("text-denoising", model=mock.ANY, **options)
+
+
+def test_firo_attack_takes_the_kinds_of_disguise(classifier_name, data, tmp_path):
+    text, log = "a truly wonderful and moving film", tmp_path / "log.csv"
+    common = ["--model-from-huggingface", classifier_name, "--data", data({"text": text, "label": 1})]
+    flags = ["--recipe", "firo-disguise", "--kinds", "spaces", "lost_spaces", "-D", "2", "--denoiser", "none"]
+    assert main(["attack", *common, *flags, "--log-to-csv", str(log), "--csv-coloring-style", "plain"]) == 0
+    [row] = csv.DictReader(log.read_text("utf-8").splitlines())
+    assert row["perturbed_text"] != text and row["perturbed_text"].replace(" ", "") == text.replace(" ", "")
+
+
 @pytest.mark.parametrize(("recipe", "shown"), [("firo-ner", "Entity F1"), ("deepwordbug", "GreedyWordSwapWIR")])
 def test_firo_attack_needs_no_file(recipe, shown, classifier_name, capsys):
     model = TAGGER if recipe == "firo-ner" else classifier_name
@@ -95,6 +123,9 @@ def test_firo_attack_needs_no_file(recipe, shown, classifier_name, capsys):
         ([], "Expected a model"),
         (["--model", "any", "--recipe", "typo"], "Expected a recipe out of firo-black-box"),
         (["--model", "any", "--recipe", "pruthi", "-D", "2"], "--max-words"),
+        (["--model", "any", "--kinds", "leet"], "--kinds only with --recipe firo-disguise"),
+        (["--model", "any", "--recipe", "firo-disguise", "--exhaustive"], "--exhaustive only with"),
+        (["--model", "any", "--recipe", "firo-disguise", "--kinds", "rot13"], "Expected kinds"),
         (["--model", "any", "--data", "missing.jsonl"], "missing.jsonl"),
     ],
 )
