@@ -11,7 +11,8 @@ from transformers import TextClassificationPipeline
 from hf_firo.certification.verdicts import Certificate, Prover
 from hf_firo.engine.text.words import MAX_TOKEN_LENGTH
 from hf_firo.guarding.classifiers import Texts, can_batch, token_limit
-from hf_firo.guarding.pipelines import GuardedPipeline, guard
+from hf_firo.guarding.guards import guard
+from hf_firo.guarding.pipelines import GuardedPipeline
 from hf_firo.noise.edited_texts import find_words
 from hf_firo.pipeline.denoising import TextDenoisingPipeline
 from hf_firo.pipeline.options import whole_number

@@ -16,7 +16,7 @@ from hf_firo.cli.arguments import add_column_arguments, checked_device, load_cla
 from hf_firo.cli.files import read_words
 from hf_firo.data.labelled_files import Example
 from hf_firo.engine.settings import NOISES
-from hf_firo.guarding.pipelines import guard
+from hf_firo.guarding.guards import guard
 from hf_firo.pipeline.options import whole_number
 from hf_firo.pipeline.registration import DEFAULT_MODEL
 

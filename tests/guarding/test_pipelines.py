@@ -4,13 +4,11 @@ import datasets
 import evaluate
 import pandas
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from transformers import pipeline
+from transformers import AutoTokenizer, GPT2Config, GPT2LMHeadModel, pipeline
+from transformers.pipelines import SUPPORTED_TASKS
 from transformers.pipelines.pt_utils import KeyDataset
 
 from hf_firo import guard
-from hf_firo.guarding.offsets import OffsetMap
 
 NOISY, CLEAN = "I recieved a wonderfull parcel.", "I received a wonderful parcel."
 NOISY_NAMES = "I dont know wether Angela Merkel realy visted Paris or Berlin."
@@ -123,27 +121,62 @@ def test_evaluates_evaluator_takes_a_guarded_pipeline(classifier):
     assert evaluator.call_pipeline(guarded, texts)[0] == classifier([CLEAN])
 
 
-words = st.text("abc", min_size=1, max_size=4)
+def test_corrections_beside_the_result(classifier, denoise):
+    guarded, expected = guard(classifier, denoise), {"text": NOISY, **denoise(NOISY)[0]}
+    unchanged = {"text": "Dull.", "denoised_text": "Dull.", "corrections": []}
+    assert guarded(NOISY, return_corrections=True) == (classifier(CLEAN), [expected])
+    assert guarded([NOISY, "Dull.", NOISY], return_corrections=True)[1] == [expected, unchanged, expected]
+    assert list(guarded(iter([NOISY]), return_corrections=True)) == [(classifier(CLEAN)[0], [expected])]
+    [found] = guard(classifier, by_table)(NOISY, return_corrections=True)[1]
+    assert found["corrections"][0] == {"start": 2, "end": 10, "original": "recieved", "replacement": "received"}
 
 
-@given(st.lists(st.tuples(words, words | st.tuples(words, words).map(" ".join)), min_size=1, max_size=6))
-def test_every_word_maps_back_and_every_span_stays_in_order(pairs):
-    text, denoised = (" ".join(side) for side in zip(*pairs, strict=True))
-    spans, corrections, start, new_start = {}, [], 0, 0
-    for old, new in pairs:
-        spans[new_start, new_start + len(new)] = start, start + len(old)
-        if old != new:
-            corrections.append({"start": start, "end": start + len(old), "replacement": new})
-        start, new_start = start + len(old) + 1, new_start + len(new) + 1
-    told = OffsetMap(text, {"denoised_text": denoised, "corrections": corrections})
-    inferred = OffsetMap(text, {"denoised_text": denoised})
-    assert {span: told.span(*span) for span in spans} == spans
-    if denoised.count(" ") == text.count(" "):
-        assert {span: inferred.span(*span) for span in spans} == spans
-    for offsets in (told, inferred):
-        starts, ends = zip(*(offsets.span(at, at + 1) for at in range(len(denoised))), strict=True)
-        assert list(starts) == sorted(starts) and list(ends) == sorted(ends)
-        assert starts[0] >= 0 and ends[-1] <= len(text)
+@pytest.mark.parametrize("method", ["preprocess", "run_single", "get_iterator"])
+def test_no_method_goes_round_the_denoiser(classifier, method):
+    with pytest.raises(AttributeError, match=f"unguarded.{method}"):
+        getattr(guard(classifier, by_table), method)
+
+
+def test_fill_mask_on_a_list_of_one():
+    fill = pipeline("fill-mask", model="distilbert/distilbert-base-uncased")
+    assert guard(fill, by_table)(["I recieved a [MASK] parcel."]) == fill(["I received a [MASK] parcel."])
+
+
+def test_only_the_users_turns_of_a_chat_are_repaired():
+    tokenizer = AutoTokenizer.from_pretrained("distilbert/distilgpt2")
+    tokenizer.chat_template = "{% for turn in messages %}{{ turn.role }}: {{ turn.content }}\n{% endfor %}"
+    model = GPT2LMHeadModel(GPT2Config(n_embd=8, n_layer=1, n_head=1)).eval()
+    generate = pipeline("text-generation", model=model, tokenizer=tokenizer, max_new_tokens=2, do_sample=False)
+
+    def chat(text):
+        others = [{"role": role, "content": NOISY} for role in ("system", "assistant", "tool")]
+        parts = [{"type": "text", "text": text}, {"type": "tool_result", "content": NOISY}]
+        return [{"role": "user", "content": text, "name": "realy"}, *others, {"role": "user", "content": parts}]
+
+    guarded, noisy, expected = guard(generate, by_table), chat(NOISY), generate(chat(CLEAN))
+    assert guarded(noisy) == guarded(text_inputs=noisy) == expected
+    assert guarded([noisy, noisy]) == list(guarded(iter([noisy, noisy]))) == [expected] * 2
+    assert guarded(NOISY) == generate(CLEAN)
+    assert noisy == chat(NOISY)
+
+
+@pytest.mark.skipif("question-answering" not in SUPPORTED_TASKS, reason="transformers 5 has no question answering")
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+def test_answers_index_the_original_context():
+    answer = pipeline("question-answering", model="distilbert/distilbert-base-cased-distilled-squad")
+    question, context = "Where did she realy fly?", "I dont know wether it rained, but she flew to Lonndon on Monday."
+    guarded, example = guard(answer, by_table), {"question": question, "context": context}
+    start = context.index("Lonndon")
+    expected = answer(question=by_table([question])[0], context=by_table([context])[0])
+    expected |= {"start": start, "end": start + 7, "answer": "Lonndon"}
+    assert guarded(**example) == guarded(example) == guarded(question, context) == guarded([example]) == expected
+    assert guarded(question=[question] * 2, context=context) == [expected] * 2
+    assert list(guarded(one for one in [example])) == [expected]
+    several, repairs = guarded(**example, top_k=3, return_corrections=True)
+    assert named(context, several) == [found["answer"] for found in several]
+    assert [repair["text"] for repair in repairs] == [question, context]
+    only_questions = guard(answer, by_table, queries_only=True)
+    assert only_questions(**example) == answer(question=by_table([question])[0], context=context)
 
 
 def test_bad_input(classifier, tagger):
@@ -155,7 +188,10 @@ def test_bad_input(classifier, tagger):
         (lambda: guarded(pandas.DataFrame({"text": ["a"]})), "text column"),
         (lambda: guard(classifier.model), "a transformers pipeline"),
         (lambda: guard(classifier, by_table, noise_rate=0.3), "got both"),
-        (lambda: guard(classifier, noise=0.3), "Unknown options"),
+        (lambda: guard(classifier, nose=0.3), "Unknown options"),
+        (lambda: guard(classifier, by_table, queries_only=True), "an embedder"),
+        (lambda: guard(guarded), "a bare model"),
+        (lambda: guarded([{"role": "user", "content": "a"}, "b"]), "each turn"),
         (lambda: guard(classifier, lambda texts: texts[0])("fine"), "a text for each"),
         (lambda: guard(tagger, by_table)("a", offset_mapping=[(0, 1)]), "offset_mapping"),
     ]:

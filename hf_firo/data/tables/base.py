@@ -5,6 +5,7 @@ import io
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from numbers import Real
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -16,6 +17,13 @@ _BYTE_ORDER_MARK = "\ufeff"
 
 # A text, or None where it is missing.
 Cell = str | None
+
+
+def is_missing(value: Any) -> bool:
+    """As Python, NumPy and pandas mark it."""
+    return (
+        value is None or type(value).__name__ in ("NAType", "NaTType") or (isinstance(value, Real) and value != value)
+    )
 
 
 class Batch(NamedTuple):

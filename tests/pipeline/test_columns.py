@@ -1,0 +1,116 @@
+import pickle
+import shutil
+
+import datasets
+import numpy as np
+import pandas
+import pyarrow as pa
+import pytest
+from datasets.fingerprint import Hasher
+
+from hf_firo import DEFAULT_MODEL, ColumnDenoiser
+from hf_firo.pipeline import portable
+
+# The first batches say nothing of the types.
+NOISY = [None, None, "Fine.", "", "I recieved it.", None]
+CLEAN = [None, None, "Fine.", "", "I received it.", None]
+IDS = [2**60 + 1, None, 3, 4, 5, 6]
+
+
+@pytest.fixture(scope="module")
+def expected(denoise):
+    found = [{"kind": "typo", **fix} for fix in denoise(NOISY[4])[0]["corrections"]]
+    return {"id": IDS, "text": NOISY, "new": CLEAN, "fixes": [[], [], [], [], found, []]}
+
+
+@pytest.fixture(scope="module")
+def adding():
+    return ColumnDenoiser("text", output_column="new", corrections_column="fixes")
+
+
+@pytest.mark.parametrize("form", [None, "arrow"])
+def test_datasets(adding, expected, form):
+    dataset = datasets.Dataset.from_dict({"id": IDS, "text": NOISY}).with_format(form)
+    assert dataset.map(adding, batched=True, batch_size=2).to_dict() == expected
+    assert dataset.map(ColumnDenoiser("text"), batched=True, batch_size=2).to_dict() == {"id": IDS, "text": CLEAN}
+
+
+def test_datasets_in_processes_and_as_a_stream(adding, expected):
+    dataset = datasets.Dataset.from_dict({"id": IDS, "text": NOISY})
+    assert dataset.map(adding, batched=True, batch_size=2, num_proc=2).to_dict() == expected
+    assert dataset.map(adding, batched=True, remove_columns="id").column_names == ["text", "new", "fixes"]
+    rows = dataset.to_iterable_dataset().map(adding, batched=True, batch_size=2)
+    assert list(rows) == pa.table(expected).to_pylist()
+
+
+@pytest.mark.parametrize("kind", [object, "string", "category"])
+def test_pandas(adding, expected, kind, tmp_path):
+    frame = pandas.DataFrame({"text": pandas.Series(NOISY, dtype=kind)}).set_axis([9, 9, 7, 6, 5, 4])
+    before = frame.copy()
+    pandas.testing.assert_frame_equal(
+        frame.pipe(ColumnDenoiser("text")), frame.assign(text=pandas.Series(CLEAN, frame.index, kind))
+    )
+    frame.pipe(adding).to_parquet(tmp_path / "a.parquet")
+    assert pa.array(pandas.read_parquet(tmp_path / "a.parquet")["fixes"]).to_pylist() == expected["fixes"]
+    pandas.testing.assert_frame_equal(frame, before)
+
+
+def test_arrow_and_numpy_batches_have_one_schema(adding, expected):
+    table = pa.table({"id": IDS, "text": NOISY})
+    assert adding(table).to_pydict() == adding(table.to_batches()[0]).to_pydict() == expected
+    assert adding(table[:0]).schema == adding(table[:2]).schema == adding(table).schema
+    arrays = adding({"id": np.arange(2), "text": np.array(["Fine.", np.nan], dtype=object)})
+    assert list(arrays) == list(expected)
+    assert pa.array(arrays["fixes"]).type == adding(table)["fixes"].type
+
+
+def test_alternatives(denoise):
+    table = ColumnDenoiser("a", corrections_column="b", top_k=2)(pa.table({"a": ["So teh end."]}))
+    [[fix]] = table["b"].to_pylist()
+    assert fix["alternatives"] == denoise("So teh end.", top_k=2)[0]["corrections"][0]["alternatives"] != []
+
+
+def test_it_is_cheap_to_pickle_and_loads_once():
+    denoiser = ColumnDenoiser("text", noise="query", vocabulary={"zorbulate"})
+    saved = pickle.dumps(denoiser)
+    denoiser({"text": ["a"]})
+    loads = portable._load.cache_info().misses
+    assert pickle.loads(saved)({"text": ["We zorbulte it."]}) == {"text": ["We zorbulate it."]}
+    assert portable._load.cache_info().misses == loads
+    assert len(pickle.dumps(denoiser)) == len(saved) < 1000
+
+
+def test_the_fingerprint_follows_the_options_and_the_models_files(tmp_path):
+    def fingerprint(**options):
+        return Hasher.hash(ColumnDenoiser("text", **options))
+
+    shutil.copytree(DEFAULT_MODEL, tmp_path / "model")
+    own = fingerprint(model=tmp_path / "model")
+    assert fingerprint(model=str(tmp_path / "model")) == own
+    assert fingerprint(noise="query", ignore="a") == fingerprint(ignore=["a"], noise="query") != fingerprint(ignore="a")
+    with (tmp_path / "model" / "config.json").open("a") as file:
+        file.write("\n")
+    assert fingerprint(model=tmp_path / "model") != own
+
+
+def test_datasets_reuses_its_cache(adding, tmp_path):
+    datasets.Dataset.from_dict({"text": NOISY}).save_to_disk(tmp_path)
+    again = ColumnDenoiser("text", output_column="new", corrections_column="fixes")
+    first, second = (datasets.load_from_disk(tmp_path).map(one, batched=True) for one in (adding, again))
+    assert first.cache_files == second.cache_files != []
+
+
+def test_bad_input(adding):
+    for call, message in [
+        (lambda: adding({"id": [1], "body": ["a"]}), r"\['id', 'body'\]"),
+        (lambda: adding({"text": ["a"], "new": ["b"]}), "has 'new'"),
+        (lambda: adding({"text": ["a", 7]}), "got 7"),
+        (lambda: adding(pa.table({"text": [7]})), "int64"),
+        (lambda: adding({"text": "a"}), "batched=True"),
+        (lambda: adding(pandas.Series(["a"])), "pipe"),
+        (lambda: ColumnDenoiser("text", noise="loud"), "noise"),
+        (lambda: ColumnDenoiser("text", nose="ocr"), "Unknown options"),
+        (lambda: ColumnDenoiser("text", corrections_column="text"), "of its own"),
+    ]:
+        with pytest.raises((TypeError, ValueError), match=message):
+            call()
