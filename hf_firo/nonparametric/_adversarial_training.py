@@ -25,7 +25,7 @@ class AdversarialTrainingClassifier(DefendedClassifier):
         estimator: Any = None,
         *,
         radius: float = 0.1,
-        norm: str = "linf",
+        norm: str | float = "linf",
         method: str = "approx",
         n_jobs: int | None = None,
         progress: bool = False,

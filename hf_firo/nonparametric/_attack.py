@@ -1,8 +1,9 @@
 """What all attacks share: input checks, parallel batches, and the confirmation by the estimator's own `predict`."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,12 @@ from sklearn.utils.validation import check_is_fitted
 from tqdm.auto import tqdm
 
 from ._result import AttackResult, Finding
-from ._validation import Floats, check_bounds, check_inside, check_norm, check_rows
+from ._tables.by_name import check_bounds
+from ._tables.columns import Columns
+from ._tables.constraints import Constraints
+from ._validation import Floats, Mask, check_norm
+
+Perturb = Callable[..., list[Finding]]
 
 
 def predict(estimator: Any, rows: Floats) -> NDArray[Any]:
@@ -37,7 +43,7 @@ def check_classifier(estimator: Any) -> None:
 
 class Attack(BaseEstimator, ABC):
     estimator: Any
-    norm: str
+    norm: str | float
     bounds: Any
     n_jobs: int | None
     progress: bool
@@ -45,55 +51,74 @@ class Attack(BaseEstimator, ABC):
     def _remember(self, X: Any) -> None:
         """Check the shared parameters, and keep the training rows with their predictions."""
         check_classifier(self.estimator)
-        self._order = check_norm(self.norm)
-        if X is None and not hasattr(self.estimator, "n_features_in_"):
-            raise ValueError("Expected the training rows, as the estimator has no n_features_in_. Call fit(X_train).")
-        self._rows = check_rows(np.empty((0, self.estimator.n_features_in_)) if X is None else X, self.estimator)
-        self._predictions = predict(self.estimator, self._rows)
-        self._bounds = check_bounds(self.bounds, self._rows.shape[1])
+        self._order, self._training = check_norm(self.norm), X
+        self._set_up(None)
+
+    def _set_up(self, attacked: Any) -> None:
+        """Prepare for the columns of the training rows and of `attacked`."""
+        columns = Columns(self.estimator, [X for X in (self._training, attacked) if X is not None])
+        self._use(Constraints(columns, self._order, self.bounds))
+
+    def _use(self, constraints: Constraints) -> None:
+        self._constraints, columns = constraints, constraints.columns
+        self._rows = np.empty((0, columns.count)) if self._training is None else columns.encode(self._training)
+        self._predictions = columns.predict(self._rows)
+
+    def _is_set_up_for(self, X: Any) -> bool:
+        return self._constraints.columns.describes(X)
+
+    def _for(self, X: Any) -> Self:
+        """This attack, or a copy of it if `X` brings column names or categories that `fit` has not seen."""
+        check_is_fitted(self, "n_features_in_", msg="This %(name)s is not fitted. Call fit(X_train, y_train) first.")
+        if self._is_set_up_for(X):
+            return self
+        attack = copy.copy(self)
+        attack._set_up(X)
+        return attack
 
     @abstractmethod
-    def _perturb(self, rows: Floats, predictions: NDArray[Any]) -> list[Finding]:
-        """Attack one batch."""
+    def _perturb(self, rows: Floats, predictions: NDArray[Any], *boxes: Floats) -> list[Finding]:
+        """Attack one batch. `boxes` are the lowest and the highest values for each row."""
 
     def attack(self, X: Any) -> AttackResult:
         """Look for a point near each row of `X` that the estimator predicts differently from that row."""
-        return self._run(X, self._perturb)
+        attack = self._for(X)
+        return attack._run(X, attack._perturb)
 
-    def _check_targets(self, X: Any) -> Floats:
-        check_is_fitted(self, "n_features_in_", msg="This %(name)s is not fitted. Call fit(X_train, y_train) first.")
-        return check_rows(X, self.estimator)
+    def _run(self, X: Any, perturb: Perturb, bounds: Any = None, target: Any = None) -> AttackResult:
+        constraints, columns = self._constraints, self._constraints.columns
+        rows = columns.encode(X)
+        boxes = constraints.boxes(rows, check_bounds(bounds, columns, X))
+        predictions = self._predict_attacked(X, rows)
+        findings = self._in_batches(perturb, rows, predictions, *boxes)
 
-    def _run(self, X: Any, perturb: Callable[[Floats, NDArray[Any]], list[Finding]]) -> AttackResult:
-        rows = self._check_targets(X)
-        check_inside(rows, self._bounds)
-        predictions = predict(self.estimator, rows)
-        findings = self._in_batches(rows, predictions, perturb)
-
-        points = np.full_like(rows, np.nan)
-        found = np.flatnonzero([finding.point is not None for finding in findings])
-        for index in found:
+        points = rows.copy()
+        success = np.array([finding.point is not None for finding in findings], dtype=bool)
+        for index in np.flatnonzero(success):
             points[index] = findings[index].point
-        points[found[predict(self.estimator, points[found]) == predictions[found]]] = np.nan
+        reached = columns.predict(points[success])
+        success[success] = reached != predictions[success] if target is None else reached == target
 
-        distances = np.linalg.norm(points - rows, ord=self._order, axis=1)
+        distances = np.where(success, constraints.distances(points, rows), np.nan)
         return AttackResult(
-            points=pd.DataFrame(points, index=X.index, columns=X.columns) if isinstance(X, pd.DataFrame) else points,
+            points=_like(X, points, success, columns),
             distances=distances,
             lower_bounds=np.fmin([finding.lower_bound for finding in findings], distances),
-            optimal=np.array([finding.optimal for finding in findings], dtype=bool) & ~np.isnan(distances),
+            optimal=np.array([finding.optimal for finding in findings], dtype=bool) & success,
+            rows=_like(X, rows, np.ones_like(success), columns),
         )
 
-    def _in_batches(
-        self, rows: Floats, predictions: NDArray[Any], perturb: Callable[[Floats, NDArray[Any]], list[Finding]]
-    ) -> list[Finding]:
-        size = self._batch_size(len(rows), effective_n_jobs(self.n_jobs))
+    def _predict_attacked(self, X: Any, rows: Floats) -> NDArray[Any]:
+        return self._constraints.columns.predict(rows)
+
+    def _in_batches(self, perturb: Perturb, *per_row: NDArray[Any]) -> list[Finding]:
+        count = len(per_row[0])
+        size = self._batch_size(count, effective_n_jobs(self.n_jobs))
         batches = Parallel(n_jobs=self.n_jobs, return_as="generator")(
-            delayed(perturb)(rows[start : start + size], predictions[start : start + size])
-            for start in range(0, len(rows), size)
+            delayed(perturb)(*(values[start : start + size] for values in per_row)) for start in range(0, count, size)
         )
         findings: list[Finding] = []
-        with tqdm(total=len(rows), desc=type(self).__name__, unit="row", disable=not self.progress) as bar:
+        with tqdm(total=count, desc=type(self).__name__, unit="row", disable=not self.progress) as bar:
             for batch in batches:
                 findings += batch
                 bar.update(len(batch))
@@ -102,3 +127,10 @@ class Attack(BaseEstimator, ABC):
     def _batch_size(self, n_rows: int, n_workers: int) -> int:
         # Each batch sends the model to a worker, so they are few; several per worker still even out slow rows.
         return 1 if n_workers == 1 else max(1, n_rows // (8 * n_workers))
+
+
+def _like(X: Any, rows: Floats, present: Mask, columns: Columns) -> Any:
+    """Encoded rows in the form of `X`, with NaN in those that are not `present`."""
+    if not isinstance(X, pd.DataFrame):
+        return np.where(present[:, None], columns.array(rows), np.nan)
+    return columns.frame(rows)[present].reindex(range(len(rows))).set_axis(X.index).set_axis(X.columns, axis=1)

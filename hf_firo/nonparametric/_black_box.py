@@ -41,7 +41,7 @@ class BlackBoxAttack(Attack):
         self,
         estimator: Any,
         *,
-        norm: str = "linf",
+        norm: str | float = "linf",
         n_directions: int = 10,
         max_iter: int = 1000,
         scale: float = 1.0,
@@ -73,7 +73,7 @@ class BlackBoxAttack(Attack):
     def _batch_size(self, n_rows: int, n_workers: int) -> int:
         return int(np.clip(np.ceil(n_rows / n_workers), 1, _ROWS_PER_BATCH))
 
-    def _perturb(self, rows: Floats, predictions: NDArray[Any]) -> list[Finding]:
+    def _perturb(self, rows: Floats, predictions: NDArray[Any], *boxes: Floats) -> list[Finding]:
         searches = [self._search(row) for row in rows]
         asked = {index: next(search) for index, search in enumerate(searches)}
         findings = [Finding(None)] * len(rows)
@@ -90,7 +90,7 @@ class BlackBoxAttack(Attack):
         return findings
 
     def _move(self, row: Floats, steps: Floats) -> Floats:
-        return np.clip(row + self.scale * steps, *self._bounds)
+        return np.clip(row + self.scale * steps, *self._constraints.bounds)
 
     def _unit(self, directions: Floats) -> Floats:
         return directions / np.linalg.norm(directions, self._order, axis=-1, keepdims=True)

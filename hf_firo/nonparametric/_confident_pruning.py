@@ -25,7 +25,7 @@ class ConfidentPruning(Pruner):
         self,
         *,
         radius: float = 0.1,
-        norm: str = "linf",
+        norm: str | float = "linf",
         margin: float = 0.45,
         failure_probability: float = 0.1,
         max_conflicts: int = MAX_CONFLICTS,

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from sklearn.utils import check_consistent_length, column_or_1d
 
 from ._attack import Attack, predict
-from ._region_attack import unwrap
+from ._models.preprocessing import unwrap
 from ._result import Finding
 from ._validation import Floats, check_count, check_size
 
@@ -32,7 +32,7 @@ class DirectAttack(Attack):
         self,
         estimator: Any,
         *,
-        norm: str = "linf",
+        norm: str | float = "linf",
         n_neighbors: int | None = None,
         step: float = 0.01,
         max_distance: float = 0.8,
@@ -63,7 +63,7 @@ class DirectAttack(Attack):
         self.n_features_in_ = self._rows.shape[1]
         return self
 
-    def _perturb(self, rows: Floats, predictions: NDArray[Any]) -> list[Finding]:
+    def _perturb(self, rows: Floats, predictions: NDArray[Any], *boxes: Floats) -> list[Finding]:
         return [Finding(self._walk(row, prediction)) for row, prediction in zip(rows, predictions, strict=True)]
 
     def _walk(self, row: Floats, prediction: Any) -> Floats | None:
@@ -75,6 +75,6 @@ class DirectAttack(Attack):
         if not way.any():
             return None
         fractions = np.minimum(self._lengths / np.linalg.norm(way, self._order), 1)
-        points = np.clip(row + np.unique(fractions)[:, None] * way, *self._bounds)
+        points = np.clip(row + np.unique(fractions)[:, None] * way, *self._constraints.bounds)
         flipped = np.flatnonzero(predict(self.estimator, points) != prediction)
         return points[flipped[0]] if len(flipped) else None

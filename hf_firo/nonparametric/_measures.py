@@ -1,38 +1,48 @@
 """Empirical robustness, defscore and astuteness."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_consistent_length, column_or_1d
+from scipy import sparse
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils import _safe_indexing, check_consistent_length, column_or_1d
 
-from ._attack import Attack, check_classifier, predict
-from ._region_attack import RegionBasedAttack, unwrap
-from ._validation import Floats, Mask, check_norm, check_rows, check_size, check_time_limit
+from ._attack import Attack, check_classifier
+from ._models.preprocessing import dense, transform, unwrap
+from ._models.subject import is_instance
+from ._region_attack import RegionBasedAttack
+from ._tables.by_name import check_bounds
+from ._tables.columns import Columns
+from ._validation import Floats, Mask, check_choice, check_norm, check_size, check_time_limit
 
 
 def empirical_robustness(attack: Attack, X: Any, y: Any) -> float:
     """The mean distance that a fitted `attack` needs, over the rows of `X` that its estimator gets right.
 
     A row on which the attack fails is charged the distance to the nearest row given to `attack.fit` that is
-    predicted differently. If there is none, the mean is infinite when the prediction provably cannot change,
-    and otherwise NaN, with a warning.
+    predicted differently and that the constraints allow. If there is none, the mean is NaN, with a warning.
+    It is infinite if some prediction provably cannot change.
     """
     if not isinstance(attack, Attack):
         raise TypeError(f"Expected a fitted attack, such as RegionBasedAttack(model).fit(X, y), got {attack!r}.")
-    rows = attack._check_targets(X)
-    correct = _is_correct(attack.estimator, rows, y)
+    attack = attack._for(X)
+    constraints = attack._constraints
+    rows = constraints.columns.encode(X)
+    correct = _is_correct(constraints.columns, rows, y)
     if not correct.any():
         raise ValueError("Expected some rows that the estimator gets right, got none. Check the labels in y.")
     rows, labels = rows[correct], column_or_1d(y)[correct]
-    result = attack.attack(rows)
+    result = attack.attack(_chosen(X, correct))
     distances = np.where(np.isinf(result.lower_bounds), np.inf, result.distances)
-    allowed = np.all((attack._bounds[0] <= attack._rows) & (attack._rows <= attack._bounds[1]), axis=1)
     for index in np.flatnonzero(np.isnan(distances)):
-        if len(others := attack._rows[allowed & (attack._predictions != labels[index])]):
-            distances[index] = np.linalg.norm(others - rows[index], attack._order, axis=1).min()
+        others = attack._rows[attack._predictions != labels[index]]
+        if len(others := others[constraints.admits(others, rows[index], constraints.bounds)]):
+            distances[index] = constraints.distances(others, rows[index]).min()
     if n_unknown := np.isnan(distances).sum():
         warnings.warn(
             f"The attack failed on {n_unknown} rows, and no row given to its fit is predicted differently, "
@@ -48,7 +58,7 @@ def defscore(defended: Attack, undefended: Attack, X: Any, y: Any) -> float:
 
     Above 1 the defence helps. Read it beside the accuracy: a constant model scores infinity.
     """
-    if isinstance(defended, Attack) and isinstance(undefended, Attack) and defended.norm != undefended.norm:
+    if isinstance(defended, Attack) and isinstance(undefended, Attack) and _norms_differ(defended, undefended):
         raise ValueError(f"Expected two attacks in the same norm, got {defended.norm!r} and {undefended.norm!r}.")
     return float(np.divide(empirical_robustness(defended, X, y), empirical_robustness(undefended, X, y)))
 
@@ -59,31 +69,37 @@ def astuteness(
     y: Any,
     *,
     radius: float,
-    norm: str = "linf",
+    norm: str | float = "linf",
+    units: str = "model",
     bounds: Any = None,
     time_limit: float | None = 10.0,
     n_jobs: int | None = None,
+    **constraints: Any,
 ) -> float:
     """The share of rows that `estimator` gets right and provably keeps right within `radius`.
 
-    It takes the estimators and parameters of `RegionBasedAttack`, and also a `Pipeline`: the radius then
-    applies to the features as the last step sees them. Rows that `time_limit` leaves undecided count as
-    not robust, with a warning.
+    It takes the estimators and parameters of `RegionBasedAttack`, with `immutable`, `integer`, `one_hot` and `costs`
+    as `constraints`. In a `Pipeline` of any transformers, they and the radius apply to the features as the last step
+    sees them; with `units="input"` they apply to the columns of `X`. Rows that `time_limit` leaves undecided count
+    as not robust, with a warning.
     """
-    check_size("radius", radius, allow_zero=True)
+    _check_settings(radius, norm, units, time_limit, constraints)
     check_classifier(estimator)
-    transformers, model = unwrap(estimator)
-    for transformer in transformers:
-        X = transformer.transform(X)
-    attack = RegionBasedAttack(model, norm=norm, bounds=bounds, time_limit=time_limit, n_jobs=n_jobs).fit()
-    # A wrapper may know column names that the model inside it does not.
-    rows = check_rows(X, model if transformers else estimator)
+    if units == "model":
+        estimator, X = _last_step(estimator, X)
+    attack = RegionBasedAttack(estimator, norm=norm, time_limit=time_limit, n_jobs=n_jobs, **constraints)
+    # The attack needs the names and categories of X. A bare k-NN has better rows of its own to start from.
+    is_bare = isinstance(unwrap(estimator)[1], KNeighborsClassifier) and not unwrap(estimator)[0] and not constraints
+    attack = attack.fit(None if is_bare else X)._for(X)
+    columns = attack._constraints.columns
+    rows = columns.encode(X)
     if not len(rows):
         raise ValueError("Expected at least one row in X, got none.")
-    correct = _is_correct(model, rows, y)
-    if radius == 0:
+    correct = _is_correct(columns, rows, y)
+    limits = [np.broadcast_to(side, rows.shape)[correct] for side in check_bounds(bounds, columns, X)]
+    if radius == 0 or not correct.any():
         return float(correct.mean())
-    result = attack._decide(rows[correct], radius)
+    result = attack._attack(_chosen(X, correct), target=None, bounds=limits, radius=radius)
     robust = ~(result.distances <= radius) & (result.lower_bounds >= radius)
     # A point may lie a hair outside the radius only because it steps across the boundary.
     if n_undecided := np.count_nonzero(~robust & ~(result.distances <= radius * 1.001)):
@@ -97,16 +113,54 @@ def astuteness(
 
 
 def astuteness_scorer(
-    radius: float, *, norm: str = "linf", bounds: Any = None, time_limit: float | None = 10.0
+    radius: float,
+    *,
+    norm: str | float = "linf",
+    units: str = "model",
+    bounds: Any = None,
+    time_limit: float | None = 10.0,
+    **constraints: Any,
 ) -> Callable[[Any, Any, Any], float]:
-    """`astuteness` as the `scoring` of `GridSearchCV`, `cross_val_score` and their like."""
+    """`astuteness` as the `scoring` of `GridSearchCV`, `cross_val_score` and their like.
+
+    A model that cannot be attacked exactly is proven robust nowhere, so it scores 0, with a warning that says why.
+    """
     # A search would turn these errors into a NaN score for every fold.
+    _check_settings(radius, norm, units, time_limit, constraints)
+    return partial(
+        astuteness, radius=radius, norm=norm, units=units, bounds=bounds, time_limit=time_limit, **constraints
+    )
+
+
+def _check_settings(radius: float, norm: Any, units: str, time_limit: float | None, constraints: Iterable[str]) -> None:
     check_size("radius", radius, allow_zero=True)
     check_norm(norm)
+    check_choice("units", units, ("model", "input"))
     check_time_limit(time_limit)
-    return partial(astuteness, radius=radius, norm=norm, bounds=bounds, time_limit=time_limit)
+    for name in constraints:
+        check_choice("each further parameter", name, ("immutable", "integer", "one_hot", "costs"))
 
 
-def _is_correct(estimator: Any, rows: Floats, y: Any) -> Mask:
+def _last_step(estimator: Any, X: Any) -> tuple[Any, Any]:
+    """The model behind the transformers, if there are any, and the features that it sees."""
+    transformers, model = unwrap(estimator)
+    if not transformers:
+        return estimator, X
+    features = transform(transformers, X)
+    if sparse.issparse(features) and is_instance(model, "xgboost", "XGBClassifier"):
+        # XGBoost takes the zeros of a sparse matrix for missing, so it must go on getting one.
+        return make_pipeline(FunctionTransformer(sparse.csr_matrix).fit(features), model), features.toarray()
+    return model, dense(features)
+
+
+def _norms_differ(first: Attack, second: Attack) -> bool:
+    return check_norm(first.norm) != check_norm(second.norm)
+
+
+def _chosen(X: Any, chosen: Mask) -> Any:
+    return _safe_indexing(X, np.flatnonzero(chosen))
+
+
+def _is_correct(columns: Columns, rows: Floats, y: Any) -> Mask:
     check_consistent_length(rows, y)
-    return predict(estimator, rows) == column_or_1d(y)
+    return columns.predict(rows) == column_or_1d(y)

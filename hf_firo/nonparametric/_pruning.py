@@ -21,7 +21,7 @@ class Pruner(BaseEstimator, ABC):
     """A sampler in imbalanced-learn's manner that removes a vertex cover of the conflicts."""
 
     radius: float
-    norm: str
+    norm: str | float
     max_conflicts: int
 
     @abstractmethod
@@ -89,7 +89,7 @@ class AdversarialPruning(Pruner):
         self,
         *,
         radius: float = 0.1,
-        norm: str = "linf",
+        norm: str | float = "linf",
         method: str = "approx",
         time_limit: float | None = 60.0,
         spare: Any = None,
@@ -130,7 +130,7 @@ class AdversarialPruningClassifier(DefendedClassifier):
         estimator: Any = None,
         *,
         radius: float = 0.1,
-        norm: str = "linf",
+        norm: str | float = "linf",
         method: str = "approx",
         time_limit: float | None = 60.0,
         spare: Any = None,

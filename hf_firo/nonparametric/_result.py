@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from ._validation import Floats, Mask
 
@@ -26,17 +27,32 @@ class AttackResult:
         distances: The distance from each row to its point; NaN where the attack failed.
         lower_bounds: No point nearer than this changes the prediction; infinite if none does at all.
         optimal: Whether the point is proven to be the nearest, but for its step across the boundary.
+        rows: The attacked rows, in the same form as `points`.
     """
 
     points: Any
     distances: Floats
     lower_bounds: Floats
     optimal: Mask
+    rows: Any = None
 
     @property
     def success(self) -> Mask:
         """Whether a point was found."""
         return ~np.isnan(self.distances)
+
+    def changes(self) -> pd.DataFrame:
+        """A table with one line for each changed value: `before`, `after`, and its row's `distance` and `optimal`.
+
+        Its index is (row, feature), by the labels of the attacked DataFrame, or else by position.
+        """
+        before, after = pd.DataFrame(self.rows), pd.DataFrame(self.points)
+        old, new = (table.astype(object).where(table.notna(), None).to_numpy() for table in (before, after))
+        rows, features = np.nonzero((old != new) & self.success[:, None])
+        lines = {"before": old[rows, features], "after": new[rows, features]}
+        lines |= {"distance": self.distances[rows], "optimal": self.optimal[rows]}
+        labels = [before.index.to_flat_index()[rows], before.columns.to_flat_index()[features]]
+        return pd.DataFrame(lines, index=pd.MultiIndex.from_arrays(labels, names=["row", "feature"])).infer_objects()
 
     def __repr__(self) -> str:
         found = self.distances[self.success]

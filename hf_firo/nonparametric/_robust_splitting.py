@@ -11,7 +11,6 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from hf_firo._jit import kernel
 
-from ._forest import flatten, mean_proba
 from ._validation import Floats, Indices, check_count, check_size
 
 
@@ -69,13 +68,15 @@ class RobustForestClassifier(ClassifierMixin, BaseEstimator):
         for _ in range(check_count("n_estimators", self.n_estimators)):
             sample = random.randint(len(rows), size=len(rows)) if self.bootstrap else np.arange(len(rows))
             self._trees.append(self._grow(rows[sample].astype(np.float64), labels[sample], random))
-        self._forest = flatten(self._trees)
         return self
 
     def predict_proba(self, X: Any) -> Floats:
         check_is_fitted(self)
-        rows = validate_data(self, X, reset=False, dtype=np.float64)
-        return mean_proba(self._forest, np.array(rows, order="C"))
+        rows = validate_data(self, X, reset=False, dtype=np.float32)
+        rows, total = np.array(rows, dtype=np.float64, order="C"), np.zeros((len(rows), len(self.classes_)))
+        for tree in self._trees:
+            _add_leaf_values(tree, rows, total)
+        return total / len(self._trees)
 
     def predict(self, X: Any) -> NDArray[Any]:
         best = self.predict_proba(X).argmax(axis=1)
@@ -109,6 +110,17 @@ class RobustForestClassifier(ClassifierMixin, BaseEstimator):
             queue += [(members[goes_left], depth + 1), (members[~goes_left], depth + 1)]
         left, right, features, thresholds = map(np.array, zip(*nodes, strict=True))
         return _Tree(left, right, features, thresholds, np.array(shares)[:, None])
+
+
+@kernel
+def _add_leaf_values(tree: _Tree, rows: Floats, total: Floats) -> None:
+    for index, row in enumerate(rows):
+        node = 0
+        while tree.children_left[node] >= 0:
+            goes_left = row[tree.feature[node]] <= tree.threshold[node]
+            node = tree.children_left[node] if goes_left else tree.children_right[node]
+        for label in range(total.shape[1]):
+            total[index, label] += tree.value[node, 0, label]
 
 
 @kernel

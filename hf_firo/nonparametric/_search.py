@@ -1,18 +1,19 @@
 """What the region-based attack needs from each family of models."""
 
 from abc import ABC, abstractmethod
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from ._models.subject import Subject
 from ._result import Finding
-from ._validation import Bounds, Floats, Indices
+from ._tables.constraints import Constraints
+from ._validation import Bounds, Floats, Indices, Mask
 
 
 class Settings(NamedTuple):
-    order: float
+    constraints: Constraints
     exact: bool
-    bounds: Bounds
     time_limit: float
     solver: str | None
     n_regions: int | None
@@ -21,18 +22,37 @@ class Settings(NamedTuple):
     predictions: Indices
 
 
+class Task(NamedTuple):
+    """One row to attack. Classes are positions in the model's `classes_`."""
+
+    row: Floats
+    box: Bounds
+    label: int
+    # The class to reach, or None for any other than `label`.
+    target: int | None
+    # If not None, the search may stop once it knows whether a point lies within this distance.
+    radius: float | None
+
+    def is_met_by(self, labels: Indices) -> Mask:
+        return labels != self.label if self.target is None else labels == self.target
+
+
 class Search(ABC):
     default_regions: int
 
-    def __init__(self, model: Any, settings: Settings) -> None:
-        self.model, self.settings = model, settings
+    def __init__(self, subject: Subject, settings: Settings) -> None:
+        self.subject, self.settings, self.constraints = subject, settings, settings.constraints
 
-    def seeds(self, row: Floats, label: int) -> Floats:
-        """The training rows whose regions RBA-Approx visits: the Euclidean-nearest of another prediction."""
-        others = self.settings.rows[self.settings.predictions != label]
-        nearest = np.argsort(np.linalg.norm(others - row, axis=1), kind="stable")
+    def seeds(self, task: Task) -> Floats:
+        """The training rows whose regions RBA-Approx visits: the Euclidean-nearest of a wanted prediction."""
+        others = self.settings.rows[task.is_met_by(self.settings.predictions)]
+        nearest = np.argsort(np.linalg.norm(self.constraints.gaps(others, task.row), axis=1), kind="stable")
         return others[nearest[: self.settings.n_regions or self.default_regions]]
 
+    def confirms(self, task: Task, points: Floats) -> Mask:
+        """Ask the estimator's own `predict`."""
+        return task.is_met_by(np.searchsorted(self.subject.model.classes_, self.subject.columns.predict(points)))
+
     @abstractmethod
-    def search(self, row: Floats, label: int, radius: float | None) -> Finding:
-        """Attack one row. With a `radius`, stop once it is known whether a point lies within it."""
+    def search(self, task: Task) -> Finding:
+        """Attack one row."""

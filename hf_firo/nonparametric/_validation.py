@@ -21,10 +21,12 @@ def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
         raise ValueError(f"Expected {name} to be one of {', '.join(map(repr, choices))}, got {value!r}.")
 
 
-def check_norm(norm: str) -> float:
-    """Return the p of the named Lp norm."""
-    check_choice("norm", norm, _ORDERS)
-    return _ORDERS[norm]
+def check_norm(norm: Any) -> float:
+    """Return the p of an Lp norm that is given by its name or by its p."""
+    order = _ORDERS.get(norm) if isinstance(norm, str) else norm
+    if not isinstance(order, Real) or isinstance(order, bool) or order not in _ORDERS.values():
+        raise ValueError(f"Expected norm to be one of 'l1', 'l2', 'linf', 1, 2 and np.inf, got {norm!r}.")
+    return float(order)
 
 
 def check_size(name: str, value: Any, *, allow_zero: bool = False) -> float:
@@ -44,8 +46,9 @@ def check_time_limit(time_limit: float | None) -> float:
     return np.inf if time_limit is None else check_size("time_limit (seconds, or None)", time_limit)
 
 
-def check_finite(rows: Floats) -> None:
-    bad = np.argwhere(~np.isfinite(rows))
+def check_finite(rows: Floats, optional: Mask | bool = False) -> None:
+    """Only the `optional` features may be NaN."""
+    bad = np.argwhere(~np.isfinite(rows) & ~(np.isnan(rows) & optional))
     if len(bad):
         row, feature = bad[0]
         raise ValueError(
@@ -54,44 +57,28 @@ def check_finite(rows: Floats) -> None:
         )
 
 
-def check_rows(X: Any, estimator: Any) -> Floats:
-    """Return `X` as a finite float64 matrix with the columns that `estimator` was fitted on."""
+def check_rows(X: Any, estimator: Any, optional: Mask | bool = False) -> Floats:
+    """Return `X` as a float64 matrix with the columns that `estimator` was fitted on."""
     rows = check_array(X, dtype=np.float64, order="C", ensure_all_finite=False, ensure_min_samples=0, input_name="X")
-    check_finite(rows)
-    n_features = getattr(estimator, "n_features_in_", rows.shape[1])
-    if rows.shape[1] != n_features:
-        raise ValueError(f"Expected the {n_features} features that the estimator was fitted on, got {rows.shape[1]}.")
-    names = getattr(estimator, "feature_names_in_", None)
-    if names is not None and hasattr(X, "columns") and list(X.columns) != list(names):
-        raise ValueError(
-            f"Expected the columns {list(names)}, got {list(X.columns)}. Try X[estimator.feature_names_in_]."
-        )
+    check_width(rows.shape[1], getattr(estimator, "n_features_in_", rows.shape[1]))
+    check_finite(rows, optional)
+    check_names(X, estimator)
     return rows
 
 
-def check_bounds(bounds: Any, n_features: int) -> Bounds:
-    """Return a lowest and a highest value for each feature, infinite where there is none."""
-    try:
-        low, high = (None, None) if bounds is None else bounds
-        low, high = (
-            np.broadcast_to(np.asarray(default if side is None else side, dtype=np.float64), n_features).copy()
-            for side, default in ((low, -np.inf), (high, np.inf))
-        )
-    except (TypeError, ValueError) as error:
-        raise ValueError(
-            f"Expected bounds to be (low, high), each None, a number or {n_features} numbers, got {bounds!r}."
-        ) from error
-    if not np.all(low <= high):
-        raise ValueError(f"Expected low <= high and no NaN in bounds, got {bounds!r}.")
-    return low, high
+def check_width(width: int, n_features: int) -> None:
+    if width != n_features:
+        raise ValueError(f"Expected the {n_features} features that the estimator was fitted on, got {width}.")
 
 
-def check_inside(rows: Floats, bounds: Bounds) -> None:
-    low, high = bounds
-    outside = np.argwhere((rows < low) | (rows > high))
-    if len(outside):
-        row, feature = outside[0]
+def stored_name(name: Any) -> str:
+    """A column's name as LightGBM keeps it."""
+    return str(name).replace(" ", "_")
+
+
+def check_names(X: Any, estimator: Any) -> None:
+    names = getattr(estimator, "feature_names_in_", None)
+    if names is not None and hasattr(X, "columns") and [*map(stored_name, X.columns)] != [*map(stored_name, names)]:
         raise ValueError(
-            f"Expected the attacked rows to lie within bounds, got {rows[row, feature]} in row {row}, feature "
-            f"{feature}, outside [{low[feature]}, {high[feature]}]. Clip X or widen the bounds."
+            f"Expected the columns {names.tolist()}, got {list(X.columns)}. Try X[estimator.feature_names_in_]."
         )

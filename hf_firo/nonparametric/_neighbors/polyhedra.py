@@ -8,8 +8,8 @@ import highspy
 import numpy as np
 from scipy.optimize import nnls
 
-from ._programs import shortest_step
-from ._validation import Floats
+from .._programs import shortest_step
+from .._validation import Floats
 
 _TOLERANCE = 1e-9
 _FALLBACK_SOLVER = "CLARABEL"

@@ -15,8 +15,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ._validation import Floats, Indices
-from ._voronoi import Voronoi
+from .._validation import Floats, Indices
+from .voronoi import Voronoi
 
 _BOUNDING_RIVALS = 16
 
@@ -34,8 +34,7 @@ class NeighborBranching:
         self._voronoi, self._labels, self._label, self._k = voronoi, labels, label, n_neighbors
         self._own = np.flatnonzero(labels == label)
         others = np.flatnonzero(labels != label)
-        # A tied vote goes to the lower label.
-        self._fewest_targets = (n_neighbors + 1) // 2 if np.any(labels < label) else n_neighbors // 2 + 1
+        self._fewest_targets = self._fewest_votes()
         steps = voronoi.bisector_distances(others, self._nearest(self._own, voronoi.squares))
         # To be among the k nearest, a target also has to get past all but k - 1 rows of any label.
         all_steps = np.hstack([steps, voronoi.bisector_distances(others, self._nearest(others, voronoi.squares))])
@@ -47,6 +46,10 @@ class NeighborBranching:
         self._candidates, self._bounds = others[by_bound], bounds[by_bound]
         enough = len(others) >= self._fewest_targets
         self.root_bound = float(self._bounds[self._fewest_targets - 1]) if enough else np.inf
+
+    def _fewest_votes(self) -> int:
+        # A tied vote goes to the lower label.
+        return (self._k + 1) // 2 if np.any(self._labels < self._label) else self._k // 2 + 1
 
     def _nearest(self, rows: Indices, distances: Floats) -> Indices:
         return rows[np.argsort(distances[rows])[: _BOUNDING_RIVALS + self._k]]
@@ -139,6 +142,50 @@ class NeighborBranching:
             branch._replace(bound=max(branch.bound, bound), ranks=(*branch.ranks, first + int(position)))
             for position, bound in zip(promising, bounds[promising], strict=True)
         )
+
+
+class PluralityBranching(NeighborBranching):
+    """For one given class of three or more, which may win with less than half of the votes.
+
+    Who holds the other seats then matters. So a branch fixes the class's hardest row among the k nearest, and then
+    puts rows of any label inside or outside, the nearest first.
+    """
+
+    def __init__(self, voronoi: Voronoi, labels: Indices, target: int, n_neighbors: int) -> None:
+        self._classes, self._target = labels, target
+        self._n_classes = max(int(labels.max()), target) + 1
+        super().__init__(voronoi, (labels == target).astype(int), 0, n_neighbors)
+
+    def _fewest_votes(self) -> int:
+        return -(-self._k // self._n_classes)
+
+    def _can_win(self, votes: Indices) -> bool:
+        """Whether the class wins if it gets all the seats that are left."""
+        return bool(
+            (votes + (self._k - votes.sum()) * (np.arange(len(votes)) == self._target)).argmax() == self._target
+        )
+
+    def _expand(
+        self, branch: Branch, cutoff: float, offer: Callable[[Indices, Indices, float], None], win_ties: bool
+    ) -> Iterator[Branch]:
+        members = np.array([self._candidates[branch.ranks[0]], *branch.inside])
+        votes = np.bincount(self._classes[members], minlength=self._n_classes)
+        if not self._can_win(votes):
+            return iter(())
+        welcome = [len(members) < self._k and self._can_win(votes + vote) for vote in np.eye(len(votes), dtype=int)]
+        undecided = np.array(welcome)[self._classes]
+        undecided[[*branch.outside, *self._candidates[branch.ranks[0] :]]] = False
+        outside = ~undecided
+        outside[members] = undecided[members] = False
+        step = self._voronoi.step_into(members, np.flatnonzero(outside), cutoff=cutoff, win_ties=win_ties)
+        if step is None or undecided.sum() < self._k - len(members):
+            return iter(())
+        if len(members) == self._k:
+            offer(members, np.flatnonzero(outside), self._voronoi.size(step))
+            return iter(())
+        branch = branch._replace(bound=max(branch.bound, self._voronoi.size(step)))
+        row = int(np.where(undecided, self._voronoi.squared_distances(step), np.inf).argmin())
+        return iter((branch._replace(inside=(*branch.inside, row)), branch._replace(outside=(*branch.outside, row))))
 
 
 def _hardest_unexcused(steps: Floats, n_excused: int) -> Floats:

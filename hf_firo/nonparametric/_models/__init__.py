@@ -1,0 +1,1 @@
+"""Reads fitted estimators: their transformers, and the trees of each library."""

@@ -1,0 +1,1 @@
+"""The region-based attack on k nearest neighbours."""

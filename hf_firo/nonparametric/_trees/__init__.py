@@ -1,0 +1,1 @@
+"""The region-based attack on trees and their ensembles."""
