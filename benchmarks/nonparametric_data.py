@@ -37,6 +37,17 @@ def paper_forest() -> RandomForestClassifier:
     return RandomForestClassifier(100, criterion="entropy", max_depth=5, random_state=0)
 
 
+def boosted_trees(n_trees: int = 100) -> dict[str, Any]:
+    """Each library's defaults, but for the depth of 6."""
+    from lightgbm import LGBMClassifier
+    from xgboost import XGBClassifier
+
+    return {
+        "XGBoost": XGBClassifier(n_estimators=n_trees, max_depth=6, n_jobs=1),
+        "LightGBM": LGBMClassifier(n_estimators=n_trees, max_depth=6, num_leaves=64, n_jobs=1, verbose=-1),
+    }
+
+
 def split(X: np.ndarray, y: np.ndarray) -> Data:
     order = np.random.RandomState(0).permutation(len(X))
     train, test = order[:-N_TEST], order[-N_TEST:]

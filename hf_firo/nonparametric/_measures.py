@@ -18,7 +18,7 @@ from ._models.subject import is_instance
 from ._region_attack import RegionBasedAttack
 from ._tables.by_name import check_bounds
 from ._tables.columns import Columns
-from ._validation import Floats, Mask, check_choice, check_norm, check_size, check_time_limit
+from ._validation import Floats, Mask, UnsupportedModelError, check_choice, check_norm, check_size, check_time_limit
 
 
 def empirical_robustness(attack: Attack, X: Any, y: Any) -> float:
@@ -127,9 +127,15 @@ def astuteness_scorer(
     """
     # A search would turn these errors into a NaN score for every fold.
     _check_settings(radius, norm, units, time_limit, constraints)
-    return partial(
-        astuteness, radius=radius, norm=norm, units=units, bounds=bounds, time_limit=time_limit, **constraints
-    )
+    return partial(_score, radius=radius, norm=norm, units=units, bounds=bounds, time_limit=time_limit, **constraints)
+
+
+def _score(estimator: Any, X: Any, y: Any, **settings: Any) -> float:
+    try:
+        return astuteness(estimator, X, y, **settings)
+    except UnsupportedModelError as error:
+        warnings.warn(f"No row can be proven robust, so the astuteness scores 0. {error}", UserWarning, stacklevel=2)
+        return 0.0
 
 
 def _check_settings(radius: float, norm: Any, units: str, time_limit: float | None, constraints: Iterable[str]) -> None:

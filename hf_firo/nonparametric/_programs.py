@@ -14,7 +14,7 @@ def check_solver(solver: str, *, integer: bool) -> None:
             cp.Problem(cp.Minimize(cp.Variable(boolean=True))).get_problem_data(solver)
         except cp.SolverError as error:
             raise ValueError(
-                f"The exact attack on several trees expects a mixed-integer solver, got {solver!r}. Try 'HIGHS' or None."
+                f"Expected a mixed-integer solver for the exact attack on trees, got {solver!r}. Try 'HIGHS' or None."
             ) from error
 
 

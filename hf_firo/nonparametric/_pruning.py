@@ -151,7 +151,8 @@ class AdversarialPruningClassifier(DefendedClassifier):
         self.pruning_ = AdversarialPruning(**settings).fit(rows, y)
         self.classes_, kept = self.pruning_.classes_, self.pruning_.sample_indices_
         for name, value in fit_params.items():
-            if np.shape(value)[:1] == (len(rows),):
+            # An `eval_set` is a list of pairs of tables, which has no shape.
+            if (len(value) if isinstance(value, list | tuple) else next(iter(np.shape(value)), 0)) == len(rows):
                 fit_params[name] = _take(value, kept)
         self.estimator_ = self._new_estimator().fit(_take(X, kept), y[kept], **fit_params)
         return self

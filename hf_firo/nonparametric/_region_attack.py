@@ -38,7 +38,7 @@ class RegionBasedAttack(Attack):
         immutable: The features that keep each row's own value.
         integer: The features that take whole numbers only.
         one_hot: Groups of features, of which exactly one is 1 and the others 0.
-        costs: What a change of 1, or of category, counts in each feature, given like one side of `bounds`. By default 1.
+        costs: What a change of 1, or of category, counts in each feature, given like a side of `bounds`. By default 1.
         margin: How far inside its region each changed continuous value must lie, in the feature's own units and
             given like `costs`. With 0.005, a point survives rounding to two decimals.
         n_regions: For RBA-Approx, on which the exact search falls back. By default 50 for k-NN and 100 for trees.

@@ -16,6 +16,10 @@ Bounds = tuple[Floats, Floats]
 _ORDERS = {"l1": 1.0, "l2": 2.0, "linf": np.inf}
 
 
+class UnsupportedModelError(TypeError, ValueError):
+    """The estimator is sound, but its regions cannot be read exactly."""
+
+
 def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"Expected {name} to be one of {', '.join(map(repr, choices))}, got {value!r}.")

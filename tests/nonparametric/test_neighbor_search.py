@@ -107,7 +107,7 @@ def test_points_against_a_float32_model_survive_the_cast(noisy_rows):
 
 @pytest.mark.parametrize(
     ("settings", "message"),
-    [({"metric": "cosine"}, "Euclidean"), ({"p": 1}, "manhattan"), ({"weights": "distance"}, "weights='uniform'")],
+    [({"p": 1}, "manhattan"), ({"weights": "distance"}, "weights='uniform'")],
 )
 def test_unsupported_metric_or_weighting(noisy_rows, settings, message):
     X, y, _ = noisy_rows()

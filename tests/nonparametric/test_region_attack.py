@@ -3,11 +3,11 @@ import pandas as pd
 import pytest
 from imblearn.pipeline import make_pipeline
 from sklearn.base import clone
+from sklearn.decomposition import PCA
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
-from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from hf_firo.nonparametric import AdversarialPruning, AdversarialPruningClassifier, RegionBasedAttack
@@ -108,7 +108,7 @@ def test_workers_and_progress_bar(noisy_rows, capsys):
         (lambda X, y: LogisticRegression().fit(X, y), TypeError, "got LogisticRegression. BlackBoxAttack"),
         (lambda X, y: DecisionTreeRegressor().fit(X, y), TypeError, "Expected a classifier"),
         (lambda X, y: DecisionTreeClassifier().fit(X, np.c_[y, y]), ValueError, "one output"),
-        (lambda X, y: make_pipeline(StandardScaler(), KNeighborsClassifier()).fit(X, y), TypeError, "StandardScaler"),
+        (lambda X, y: make_pipeline(PCA(), KNeighborsClassifier()).fit(X, y), TypeError, "got PCA"),
     ],
 )
 def test_unusable_estimator(noisy_rows, make, error, message):
@@ -120,7 +120,7 @@ def test_unusable_estimator(noisy_rows, make, error, message):
 @pytest.mark.parametrize(
     "setting",
     [
-        {"norm": 2},
+        {"norm": 3},
         {"method": "fast"},
         {"bounds": (1, 0)},
         {"bounds": ([0, 0, 0], 1)},
@@ -147,7 +147,7 @@ def test_bad_setting(noisy_rows, setting):
 )
 def test_bad_rows(noisy_rows, rows, message):
     X, y, _ = noisy_rows()
-    attack = RegionBasedAttack(DecisionTreeClassifier().fit(pd.DataFrame(X, columns=["a", "b"]), y), bounds=(0, 1))
+    attack = RegionBasedAttack(KNeighborsClassifier().fit(pd.DataFrame(X, columns=["a", "b"]), y), bounds=(0, 1))
     with pytest.raises(NotFittedError, match="Call fit"):
         attack.attack(rows)
     with pytest.raises(ValueError, match=message):

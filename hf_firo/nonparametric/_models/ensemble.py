@@ -68,17 +68,19 @@ def join(trees: Sequence[Tree]) -> tuple[Indices, Nodes, dict[int, Collection[in
     return roots, nodes, codes
 
 
-def averaged(trees: Sequence[Tree]) -> Ensemble:
+def averaged(trees: Sequence[Tree], *, takes_nan: bool) -> Ensemble:
     """A forest, whose leaves hold probabilities. An exact tie goes to the lower class."""
     roots, nodes, _ = join(trees)
     # Tied votes are common, so it pays to know where they cannot round.
     exact = np.all(nodes.values % EXACT_STEP == 0, axis=1)
     slack = np.where(exact, 0.0, 4 * len(trees) ** 2 * _EPSILON)
-    return Ensemble(roots, nodes, {}, np.zeros(nodes.values.shape[1]), slack, rounds_to_float32=True)
+    return Ensemble(
+        roots, nodes, {}, np.zeros(nodes.values.shape[1]), slack, rounds_to_float32=True, takes_nan=takes_nan
+    )
 
 
 def boosted(trees: Sequence[Tree], intercepts: Floats, epsilon: float = _EPSILON, **traits: Any) -> Ensemble:
-    """Boosted trees, which add up in the precision `epsilon`. A lone score is the second class's lead over the first."""
+    """Trees that add up in the precision `epsilon`. A lone score is the second class's lead over the first."""
     roots, nodes, left_codes = join(trees)
     if len(intercepts) == 1:
         intercepts, nodes = np.append(0.0, intercepts), nodes._replace(first_class=nodes.first_class + 1)

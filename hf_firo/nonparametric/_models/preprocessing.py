@@ -23,7 +23,7 @@ from sklearn.preprocessing import (
 
 from .._defended import DefendedClassifier
 from .._tables.columns import category_key
-from .._validation import Floats
+from .._validation import Floats, UnsupportedModelError
 
 
 class Source(NamedTuple):
@@ -88,7 +88,7 @@ def _outputs(step: Any, inputs: list[Source]) -> list[Source]:
         return _imputed(step, inputs)
     if kind in (OneHotEncoder, OrdinalEncoder):
         return _encoded(step, inputs)
-    raise TypeError(
+    raise UnsupportedModelError(
         "Expected transformers that treat each column alone (StandardScaler, MinMaxScaler, MaxAbsScaler, RobustScaler, "
         f"SimpleImputer, OneHotEncoder, OrdinalEncoder), got {kind.__name__}. "
         "Attack pipeline[-1] with the rows pipeline[:-1].transform(X), or try BlackBoxAttack."
@@ -111,7 +111,7 @@ def _joined(step: ColumnTransformer, inputs: list[Source]) -> list[Source]:
             sources = _outputs(part, [inputs[index] for index in step._transformer_to_input_indices[name]])
             if (weight := (step.transformer_weights or {}).get(name)) is not None:
                 if weight < 0:
-                    raise TypeError(f"Expected transformer_weights >= 0, got {weight} for {name!r}.")
+                    raise UnsupportedModelError(f"Expected transformer_weights >= 0, got {weight} for {name!r}.")
                 sources = [source._replace(slope=source.slope * weight, scaled=True) for source in sources]
             outputs += sources
     return outputs
@@ -120,7 +120,7 @@ def _joined(step: ColumnTransformer, inputs: list[Source]) -> list[Source]:
 def _imputed(imputer: SimpleImputer, inputs: list[Source]) -> list[Source]:
     marker = imputer.missing_values
     if isinstance(marker, int | float | np.number) and category_key(marker) is not np.nan:
-        raise TypeError(
+        raise UnsupportedModelError(
             f"Expected a SimpleImputer of NaN, got missing_values={marker}. Replace that value by NaN, and refit."
         )
     # It drops the columns that were empty in fit.
@@ -133,7 +133,9 @@ def _imputed(imputer: SimpleImputer, inputs: list[Source]) -> list[Source]:
 
 def _encoded(encoder: Any, inputs: list[Source]) -> list[Source]:
     if any(source.scaled and source.categories is None for source in inputs):
-        raise TypeError(f"Expected {type(encoder).__name__} to see unscaled values, got it behind a scaler.")
+        raise UnsupportedModelError(
+            f"Expected {type(encoder).__name__} to see unscaled values, got it behind a scaler."
+        )
     # Dropped and infrequent categories change the number of outputs, which only this attribute holds.
     widths = encoder._n_features_outs if isinstance(encoder, OneHotEncoder) else [1] * len(inputs)
     outputs = []

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._validation import UnsupportedModelError
 from .ensemble import Ensemble, Nodes, Tree, boosted, set_bits, without_sentinels
 
 _OBJECTIVES = ("binary", "cross_entropy", "multiclass", "multiclassova")
@@ -22,11 +23,17 @@ def read_lightgbm(model: Any, sample: Any) -> Ensemble:
     header, *saved = (dict(line.partition("=")[::2] for line in part.split("\n")) for part in text.split("\nTree="))
     objective = header.get("objective", "custom").split()[0]
     if objective not in _OBJECTIVES:
-        raise TypeError(f"Expected an LGBMClassifier with an objective among {_OBJECTIVES}, got {objective!r}.")
+        raise UnsupportedModelError(
+            f"Expected an LGBMClassifier with an objective among {_OBJECTIVES}, got {objective!r}."
+        )
     if any(tree.get("is_linear") == "1" for tree in saved):
-        raise TypeError("Expected an LGBMClassifier with constant leaves, got linear_tree=True. Try BlackBoxAttack.")
+        raise UnsupportedModelError(
+            "Expected an LGBMClassifier with constant leaves, got linear_tree=True. Try BlackBoxAttack."
+        )
     if model.get_params().get("pred_early_stop"):
-        raise TypeError("Expected an LGBMClassifier that uses all its trees, got pred_early_stop=True. Turn it off.")
+        raise UnsupportedModelError(
+            "Expected an LGBMClassifier that uses all its trees, got pred_early_stop=True. Turn it off."
+        )
     n_scores = int(header["num_tree_per_iteration"])
     types = np.array(" ".join(tree["decision_type"] for tree in saved).split(), dtype=np.int64)
     ensemble = boosted(

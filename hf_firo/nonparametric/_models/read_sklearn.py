@@ -7,24 +7,26 @@ import numpy as np
 import pandas as pd
 from sklearn.dummy import DummyClassifier
 
+from .._validation import UnsupportedModelError
 from .ensemble import Ensemble, Nodes, Tree, averaged, boosted, float64_cuts, set_bits, without_sentinels
 
 
-def read_forest(trees: Sequence[Any]) -> Ensemble:
+def read_forest(trees: Sequence[Any], *, takes_nan: bool) -> Ensemble:
     """`trees` have the arrays of scikit-learn's `tree_`."""
-    return averaged([_tree(tree) for tree in trees])
+    return averaged([_tree(tree) for tree in trees], takes_nan=takes_nan)
 
 
 def _tree(tree: Any, first_class: int = 0, weight: float = 1.0) -> Tree:
     size = len(tree.feature)
     structure = tree.children_left, tree.children_right, tree.feature, float64_cuts(tree.threshold)
-    return Tree(Nodes(*structure, np.zeros(size, dtype=bool), weight * tree.value[:, 0], np.full(size, first_class)))
+    missing_left = np.asarray(getattr(tree, "missing_go_to_left", np.zeros(size)), dtype=bool)
+    return Tree(Nodes(*structure, missing_left, weight * tree.value[:, 0], np.full(size, first_class)))
 
 
 def read_gradient_boosting(model: Any) -> Ensemble:
     prior = model.init_
     if not isinstance(prior, str) and (type(prior) is not DummyClassifier or prior.strategy == "stratified"):
-        raise TypeError(
+        raise UnsupportedModelError(
             f"Expected a GradientBoostingClassifier whose init is None or 'zero', got init={prior!r}, whose scores "
             "vary from row to row. Try BlackBoxAttack."
         )

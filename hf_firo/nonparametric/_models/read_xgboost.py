@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from .._validation import Floats
+from .._validation import Floats, UnsupportedModelError
 from .ensemble import Ensemble, Nodes, Tree, boosted, float64_cuts
 
 _SIGMOID = ("binary:logistic", "reg:logistic")
@@ -21,7 +21,7 @@ def read_xgboost(model: Any, sample: Any) -> Ensemble:
     learner = json.loads(model.get_booster().save_raw("json"))["learner"]
     booster = learner["gradient_booster"]
     if booster["name"] == "gblinear":
-        raise TypeError("Expected an XGBClassifier of trees, got booster='gblinear'. Try BlackBoxAttack.")
+        raise UnsupportedModelError("Expected an XGBClassifier of trees, got booster='gblinear'. Try BlackBoxAttack.")
     intercepts = _intercepts(learner)
     saved = booster.get("gbtree", booster)["model"]
     # After early stopping the later trees are kept, but not used.
@@ -55,7 +55,9 @@ def _intercepts(learner: dict[str, Any]) -> Floats:
     objective, settings = learner["objective"]["name"], learner["learner_model_param"]
     n_scores = max(int(settings["num_class"]), 1)
     if objective not in _OBJECTIVES:
-        raise TypeError(f"Expected an XGBClassifier with an objective among {_OBJECTIVES}, got {objective!r}.")
+        raise UnsupportedModelError(
+            f"Expected an XGBClassifier with an objective among {_OBJECTIVES}, got {objective!r}."
+        )
     if int(settings["num_target"]) > 1 or (objective == "multi:softprob" and n_scores == 2):
         raise ValueError(
             "Expected a classifier with one output, got an XGBClassifier that predicts several columns. "
@@ -94,7 +96,7 @@ def _missing_range(missing: float | None, is_sparse: bool) -> tuple[float, float
     if missing is None or not np.isfinite(missing):
         return (0.0, 0.0) if is_sparse else None
     if is_sparse and missing != 0:
-        raise TypeError(
+        raise UnsupportedModelError(
             f"Expected one kind of missing number, got missing={missing} and the zeros of a sparse matrix. "
             "Set sparse_threshold=0 or sparse_output=False, and refit."
         )

@@ -14,10 +14,11 @@ from sklearn.ensemble import (
 )
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils import get_tags
 
 from .._robust_splitting import RobustForestClassifier
 from .._tables.columns import Columns, category_key
-from .._validation import Floats, check_names, check_width
+from .._validation import Floats, UnsupportedModelError, check_names, check_width
 from .ensemble import Ensemble
 from .preprocessing import Source, dense, trace, transform, unwrap
 from .read_lightgbm import read_lightgbm
@@ -32,9 +33,10 @@ def is_instance(model: Any, library: str, name: str) -> bool:
 
 def _read_trees(model: Any, sample: Any) -> Ensemble:
     if isinstance(model, DecisionTreeClassifier | RandomForestClassifier | ExtraTreesClassifier):
-        return read_forest([tree.tree_ for tree in getattr(model, "estimators_", [model])])
+        trees = [tree.tree_ for tree in getattr(model, "estimators_", [model])]
+        return read_forest(trees, takes_nan=get_tags(model).input_tags.allow_nan)
     if isinstance(model, RobustForestClassifier):
-        return read_forest(model._trees)
+        return read_forest(model._trees, takes_nan=False)
     if isinstance(model, GradientBoostingClassifier):
         return read_gradient_boosting(model)
     if isinstance(model, HistGradientBoostingClassifier):
@@ -43,7 +45,7 @@ def _read_trees(model: Any, sample: Any) -> Ensemble:
         return read_xgboost(model, sample)
     if is_instance(model, "lightgbm", "LGBMClassifier"):
         return read_lightgbm(model, sample)
-    raise TypeError(
+    raise UnsupportedModelError(
         "Expected one of KNeighborsClassifier, DecisionTreeClassifier, RandomForestClassifier, ExtraTreesClassifier, "
         "RobustForestClassifier, GradientBoostingClassifier, HistGradientBoostingClassifier, XGBClassifier, "
         f"LGBMClassifier, got {type(model).__name__}. BlackBoxAttack works on any classifier."
@@ -96,7 +98,9 @@ class Subject:
             if source.column in known:
                 continue
             if source.scaled:
-                raise TypeError(f"Expected the model's categorical feature {feature} unscaled, got it behind a scaler.")
+                raise UnsupportedModelError(
+                    f"Expected the model's categorical feature {feature} unscaled, got it behind a scaler."
+                )
             if feature in self.ensemble.codes and training is not None:
                 seen = pd.DataFrame(training).iloc[:, source.column]
                 categories = sorted({*categories, *seen[seen >= 0]})

@@ -11,7 +11,7 @@ from .._attack import predict
 from .._models.preprocessing import dense
 from .._models.subject import Subject
 from .._tables.constraints import Constraints
-from .._validation import Bounds, Floats, Indices, Mask
+from .._validation import Bounds, Floats, Indices, Mask, UnsupportedModelError
 from .voronoi import Voronoi
 
 # Beyond this ratio between the columns' effects, a solver may take a far region for an empty one.
@@ -25,12 +25,12 @@ def training_rows(model: Any) -> Floats:
 
 def _check_model(model: Any) -> None:
     if model.effective_metric_ not in ("euclidean", "l2", "sqeuclidean", "cosine"):
-        raise ValueError(
+        raise UnsupportedModelError(
             "Expected a k-NN with the Euclidean or the cosine metric, whose regions are convex, "
             f"got {model.effective_metric_!r}. Try BlackBoxAttack."
         )
     if model.weights not in ("uniform", None) and not (model.weights == "distance" and model.n_neighbors == 1):
-        raise ValueError(
+        raise UnsupportedModelError(
             f"Expected a k-NN with weights='uniform', got {model.weights!r}: weighted votes have curved boundaries. "
             "Try BlackBoxAttack."
         )
@@ -66,7 +66,9 @@ class NeighborModel:
         columns = np.array([source.column for source in sources])
         slopes = np.where(constraints.ordered[columns], [source.slope for source in sources], 0.0)
         if np.isnan(slopes).any():
-            raise TypeError("Expected linear scalers in front of a k-NN, got one with clip=True. Try BlackBoxAttack.")
+            raise UnsupportedModelError(
+                "Expected linear scalers in front of a k-NN, got one with clip=True. Try BlackBoxAttack."
+            )
         slopes /= constraints.costs[columns]
         moving = slopes[(slopes > 0) & ~constraints.immutable[columns]]
         if len(moving) and moving.max() > _WIDEST_SLOPES * moving.min():

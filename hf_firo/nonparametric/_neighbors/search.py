@@ -168,7 +168,7 @@ class _Attempt:
         yield from self._split(branch, values, loose)
 
     def _split(self, branch: _Branch, values: Floats, loose: Mask) -> Iterator[_Branch]:
-        """Divide the range of the least whole integer, so that the relaxed point is in no part, or in a narrower one."""
+        """Divide the range of the least whole integer, so that the relaxed point is in no part, or a narrower one."""
         column = int(np.where(loose, np.abs(values - np.round(values)), -1).argmax())
         value, (low, high) = values[column], branch.box
         parts = [(low[column], np.ceil(value) - 1), (np.floor(value) + 1, high[column])]

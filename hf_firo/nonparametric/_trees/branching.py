@@ -176,7 +176,7 @@ def _is_refused(box: Box, contest: Contest) -> bool:
 
 @kernel
 def advance(forest: Forest, prices: Prices, box: Box, view: View, contest: Contest, limit: float) -> int:
-    """Search on for a point within `limit`. On FOUND it is `box.point`, and the search may resume with a lower limit."""
+    """Search on for a point within `limit`. On FOUND it is `box.point`, and the search may go on with a lower limit."""
     work = 0
     while work < _NODES_PER_CALL:
         count, beyond = reach(forest, prices, box, view, limit)
@@ -218,7 +218,7 @@ def advance(forest: Forest, prices: Prices, box: Box, view: View, contest: Conte
 
 @kernel
 def root_bound(forest: Forest, prices: Prices, box: Box, view: View, contest: Contest, limit: float) -> float:
-    """The lowest cost, up to `limit`, at which the trees' best leaves would let the target win, were they compatible."""
+    """The lowest cost, up to `limit`, at which the trees' best leaves let the target win, compatible or not."""
     reset(forest, box)
     whole = View(view.roots, forest.left, forest.right, view.reached, view.costs)
     count, beyond = reach(forest, prices, box, whole, limit)

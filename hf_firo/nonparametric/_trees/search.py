@@ -26,6 +26,7 @@ _ALL_THE_WAY, _BY_DEGREES = np.ones(1), np.array([0.125, 0.125, 0.25, 0.25, 0.5,
 
 class TreeSearch(Search):
     default_regions = 100
+    _is_compiled = False
 
     def __init__(self, subject: Subject, settings: Settings, ensemble: Ensemble) -> None:
         super().__init__(subject, settings)
@@ -36,6 +37,9 @@ class TreeSearch(Search):
             check_solver(self.solver, integer=True)
 
     def search(self, task: Task) -> Finding:
+        if self.settings.exact and not TreeSearch._is_compiled:
+            _Attempt(self, task).compile_kernels()
+            TreeSearch._is_compiled = True
         attempt = _Attempt(self, task)
         if not self.settings.exact:
             attempt.visit_seeds()
@@ -70,6 +74,11 @@ class _Attempt:
         self._seeds_visited = False
         self._point: Indices | None = None
         self._distance = np.inf
+
+    def compile_kernels(self) -> None:
+        """Run each kernel once, so that compiling it does not use up the first row's time."""
+        self._probe(0.0, 0.0, first_only=True)
+        self._take_nearest(pull_back(self._forest, self._prices, self._prices.home, *self._goal, _ALL_THE_WAY)[None])
 
     def finding(self) -> Finding:
         bound = min(self._lower_bound(), self._distance)

@@ -5,10 +5,12 @@ import numpy as np
 from .._models.ensemble import Ensemble
 from .._models.subject import Subject
 from .._tables.constraints import Choice
-from .._validation import Floats, Indices, Mask
+from .._validation import Floats, Indices, Mask, UnsupportedModelError
 
 # No value beyond this is sought behind a scaler. Models that work in float32 refuse much more.
 _FARTHEST = 1e38
+# A call of `transform` costs as much as thousands of rows do, so each tries many values for every cut.
+_PROBED_VALUES = 200_000
 
 
 def sides(ensemble: Ensemble, nodes: Indices, features: Floats) -> Mask:
@@ -43,7 +45,7 @@ def in_user_units(subject: Subject, ensemble: Ensemble, nodes: Indices) -> tuple
                 features == feature
             ]
         elif not np.array_equal(holes.setdefault(subject.sources[feature].column, hole), hole):
-            raise TypeError(
+            raise UnsupportedModelError(
                 f"Expected one value of {subject.columns.label(subject.sources[feature].column)} to count as missing, "
                 "got several, as it reaches the model in several scales. Let it pass through one transformer only."
             )
@@ -53,7 +55,7 @@ def in_user_units(subject: Subject, ensemble: Ensemble, nodes: Indices) -> tuple
 def _unscaled(subject: Subject, features: Indices, cuts: Floats) -> Floats:
     """For each feature and cut, the highest value of the feature's column that is transformed to at most the cut.
 
-    Scalers never reverse an order, even as they round, so bisection over all floats finds it exactly.
+    Scalers never reverse an order, even as they round, so a search over all floats finds it exactly.
     """
     scaled = np.array([source.scaled for source in subject.sources])[features]
     if not scaled.any():
@@ -64,21 +66,25 @@ def _unscaled(subject: Subject, features: Indices, cuts: Floats) -> Floats:
     # Columns are transformed independently, so each row of the probe tries one value of every column.
     by_column, slot = np.argsort(column, kind="stable"), np.empty(len(column), dtype=np.intp)
     slot[by_column] = np.arange(len(column)) - np.searchsorted(column[by_column], column[by_column])
-    probe = np.zeros((slot.max() + 1, subject.columns.count))
+    n_slots = slot.max() + 1
+    n_parts = int(np.clip(_PROBED_VALUES // (n_slots * len(subject.sources)), 2, 128))
 
     def stays_left(ranks: Indices) -> Mask:
-        probe[slot, column] = _float_of(ranks)
-        return subject.features(probe)[slot, feature] <= cut
+        rows = slot + n_slots * np.arange(len(ranks))[:, None]
+        probe = np.zeros((n_slots * len(ranks), subject.columns.count))
+        probe[rows, column] = _float_of(ranks)
+        return subject.features(probe)[rows, feature] <= cut
 
     high = np.full(len(cut), _FARTHEST).view(np.int64)
     low = -high
-    always, never = stays_left(high), ~stays_left(low)
+    always, sometimes = stays_left(np.array([high, low]))
     while np.any(low + 1 < high):
-        middle = low // 2 + high // 2 + (low & high & 1)
-        left = stays_left(middle)
-        low, high = np.where(left, middle, low), np.where(left, high, middle)
+        steps = np.tile(np.maximum(high // n_parts - low // n_parts, 1), (n_parts - 1, 1))
+        marks = np.vstack([np.minimum(np.vstack([low, steps]).cumsum(axis=0), high), high])
+        n_left = stays_left(marks[1:-1]).sum(axis=0)
+        low, high = np.take_along_axis(marks, np.array([n_left, n_left + 1]), axis=0)
     cuts = cuts.copy()
-    cuts[scaled] = np.select([always, never], [np.inf, -np.inf], _float_of(low))[which.ravel()]
+    cuts[scaled] = np.select([always, ~sometimes], [np.inf, -np.inf], _float_of(low))[which.ravel()]
     return cuts
 
 
