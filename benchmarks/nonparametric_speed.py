@@ -1,6 +1,6 @@
 """Time the exact attacks against their peers in the same run, and measure the memory that pruning takes.
 
-Times are process CPU times. The forest comparison needs `pip install dtai-veritas`.
+Times are process CPU times. The comparisons on trees need `pip install dtai-veritas xgboost lightgbm`.
 """
 
 import argparse
@@ -15,13 +15,15 @@ from typing import Any
 
 import cvxpy as cp
 import numpy as np
-from nonparametric_data import Data, load_all, paper_forest
+from nonparametric_data import N_ATTACKED, Data, boosted_trees, load_all, paper_forest
 from sklearn.neighbors import KNeighborsClassifier
 
-from hf_firo.nonparametric import AdversarialPruning, RegionBasedAttack
+from hf_firo.nonparametric import AdversarialPruning, AttackResult, RegionBasedAttack
 
-# Bisection steps for Veritas: enough to bound a distance in [0, 1] within 1e-4.
-VERITAS_STEPS = 14
+# Bisection steps for Veritas: enough to bound a distance in [0, 1] within this precision.
+VERITAS_STEPS, VERITAS_PRECISION = 14, 1e-4
+# Its default of 10 s is shared among the steps, and a step that runs out of time passes for a found point.
+VERITAS_SECONDS = 300
 
 
 def timed(function: Callable[[], Any]) -> tuple[Any, float]:
@@ -29,10 +31,10 @@ def timed(function: Callable[[], Any]) -> tuple[Any, float]:
     return function(), time.process_time() - start
 
 
-def exact_attack(model: Any, data: Data, rows: np.ndarray) -> tuple[np.ndarray, float]:
+def exact_attack(model: Any, data: Data, rows: np.ndarray) -> tuple[AttackResult, float]:
     # The first call compiles or loads the numba code.
     RegionBasedAttack(model).fit(data.X).attack(rows[:1])
-    return timed(lambda: RegionBasedAttack(model).fit(data.X).attack(rows).distances)
+    return timed(lambda: RegionBasedAttack(model).fit(data.X).attack(rows))
 
 
 def one_program_per_region(data: Data, row: np.ndarray, label: int) -> float:
@@ -52,7 +54,7 @@ def compare_nearest_neighbor(name: str, data: Data, n_points: int) -> None:
     theirs, their_time = timed(lambda: [one_program_per_region(data, *pair) for pair in zip(rows, labels, strict=True)])
     print(
         f"1-NN, {name}: {1000 * our_time / len(rows):.1f} ms a point, cvxpy {their_time / len(rows):.1f} s, "
-        f"{their_time / our_time:.0f} times faster; distances differ by at most {np.abs(ours - theirs).max():.0e}"
+        f"{their_time / our_time:.0f} times faster; they differ by at most {np.abs(ours.distances - theirs).max():.0e}"
     )
 
 
@@ -63,20 +65,24 @@ def veritas_bounds(model: Any, rows: np.ndarray, labels: np.ndarray) -> np.ndarr
     bounds = []
     for row, label in zip(rows, labels, strict=True):
         source, target = (trees, None) if label else (None, trees)
-        search = veritas.VeritasRobustnessSearch(row, 1.0, source, target, num_steps=VERITAS_STEPS, silent=True)
+        search = veritas.VeritasRobustnessSearch(
+            row, 1.0, source, target, num_steps=VERITAS_STEPS, max_time=VERITAS_SECONDS, silent=True
+        )
         bounds.append(search.search()[1:])
     return np.array(bounds)
 
 
-def compare_forest(name: str, data: Data) -> None:
-    model = paper_forest().fit(data.X, data.y)
-    rows, labels = data.attacked(model)
+def compare_trees(name: str, model: Any, data: Data, n_points: int) -> None:
+    """Both sides read the model within the timed part."""
+    rows, labels = data.attacked(model.fit(data.X, data.y), n_points)
     ours, our_time = exact_attack(model, data, rows)
-    bounds, their_time = timed(lambda: veritas_bounds(model, rows, labels))
+    (low, high), their_time = timed(lambda: veritas_bounds(model, rows, labels).T)
+    agree = (low - VERITAS_PRECISION <= ours.distances) & (ours.lower_bounds <= high + VERITAS_PRECISION)
     print(
-        f"forest, {name}: {ours.mean():.5f} in {1000 * our_time / len(rows):.1f} ms a point, Veritas "
-        f"{bounds[:, 0].mean():.5f} to {bounds[:, 1].mean():.5f} in {1000 * their_time / len(rows):.1f} ms, "
-        f"{their_time / our_time:.1f} times faster"
+        f"{name}: {ours.distances.mean():.5f} in {1000 * our_time / len(rows):.1f} ms a point, "
+        f"{ours.optimal.sum()} of {len(rows)} proven; Veritas {low.mean():.5f} to {high.mean():.5f} in "
+        f"{1000 * their_time / len(rows):.1f} ms, agreeing on {agree.sum()}; {their_time / our_time:.1f} times faster",
+        flush=True,
     )
 
 
@@ -102,11 +108,13 @@ def prune_overlapping_classes(n_classes: int, radius: float) -> str:
 
 
 def main() -> None:
-    parts = ["pruning", "forest", "1-NN"]
+    parts = ["pruning", "forest", "boosted", "1-NN"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="the folder that nonparametric_data.py wrote")
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
     parser.add_argument("--cvxpy-points", type=int, default=2, help="attacked rows in the slow 1-NN comparison")
+    parser.add_argument("--points", type=int, default=N_ATTACKED, help="attacked rows in the comparisons on trees")
+    parser.add_argument("--trees", type=int, default=100, help="the number of boosted trees")
     arguments = parser.parse_args()
     data_sets = load_all(arguments.folder)
     if "pruning" in arguments.parts:
@@ -116,7 +124,10 @@ def main() -> None:
                 print(pool.submit(prune_overlapping_classes, *case).result())
     for name, data in data_sets.items():
         if "forest" in arguments.parts:
-            compare_forest(name, data)
+            compare_trees(f"forest, {name}", paper_forest(), data, arguments.points)
+        if "boosted" in arguments.parts:
+            for library, model in boosted_trees(arguments.trees).items():
+                compare_trees(f"{library}, {name}", model, data, arguments.points)
         if "1-NN" in arguments.parts:
             compare_nearest_neighbor(name, data, arguments.cvxpy_points)
 

@@ -1,4 +1,4 @@
-"""Adversarial pruning and the region-based attack (Yang et al. 2020) for scikit-learn's k-NN, trees and forests."""
+"""Adversarial pruning and the region-based attack (Yang et al. 2020) for k-NN, forests and boosted trees."""
 
 try:
     from ._adversarial_training import AdversarialTrainingClassifier

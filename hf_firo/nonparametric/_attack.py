@@ -3,6 +3,7 @@
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from itertools import starmap
 from typing import Any, Self
 
 import numpy as np
@@ -101,21 +102,25 @@ class Attack(BaseEstimator, ABC):
 
         distances = np.where(success, constraints.distances(points, rows), np.nan)
         return AttackResult(
-            points=_like(X, points, success, columns),
+            points=_like(X, points, success, constraints),
             distances=distances,
             lower_bounds=np.fmin([finding.lower_bound for finding in findings], distances),
             optimal=np.array([finding.optimal for finding in findings], dtype=bool) & success,
-            rows=_like(X, rows, np.ones_like(success), columns),
+            rows=_like(X, rows, np.ones_like(success), constraints),
         )
 
     def _predict_attacked(self, X: Any, rows: Floats) -> NDArray[Any]:
         return self._constraints.columns.predict(rows)
 
     def _in_batches(self, perturb: Perturb, *per_row: NDArray[Any]) -> list[Finding]:
-        count = len(per_row[0])
-        size = self._batch_size(count, effective_n_jobs(self.n_jobs))
-        batches = Parallel(n_jobs=self.n_jobs, return_as="generator")(
-            delayed(perturb)(*(values[start : start + size] for values in per_row)) for start in range(0, count, size)
+        count, n_workers = len(per_row[0]), effective_n_jobs(self.n_jobs)
+        size = self._batch_size(count, n_workers)
+        parts = ([values[start : start + size] for values in per_row] for start in range(0, count, size))
+        # Even without workers, a call through `Parallel` costs a good part of what an easy row does.
+        batches = (
+            starmap(perturb, parts)
+            if n_workers == 1
+            else Parallel(n_jobs=self.n_jobs, return_as="generator")(starmap(delayed(perturb), parts))
         )
         findings: list[Finding] = []
         with tqdm(total=count, desc=type(self).__name__, unit="row", disable=not self.progress) as bar:
@@ -129,8 +134,15 @@ class Attack(BaseEstimator, ABC):
         return 1 if n_workers == 1 else max(1, n_rows // (8 * n_workers))
 
 
-def _like(X: Any, rows: Floats, present: Mask, columns: Columns) -> Any:
+def _like(X: Any, rows: Floats, present: Mask, constraints: Constraints) -> Any:
     """Encoded rows in the form of `X`, with NaN in those that are not `present`."""
+    columns = constraints.columns
     if not isinstance(X, pd.DataFrame):
         return np.where(present[:, None], columns.array(rows), np.nan)
-    return columns.frame(rows)[present].reindex(range(len(rows))).set_axis(X.index).set_axis(X.columns, axis=1)
+    table = columns.frame(rows)
+    for column in np.flatnonzero((constraints.whole | constraints.immutable) & present.all()):
+        # Integers and booleans get their type back, if it holds the new values. It holds no NaN.
+        if isinstance(dtype := X.dtypes.iloc[column], np.dtype) and dtype.kind in "biu":
+            values = table[column].astype(np.int64).astype(dtype)
+            table[column] = values if (values == table[column]).all() else table[column]
+    return table[present].reindex(range(len(rows))).set_axis(X.index).set_axis(X.columns, axis=1)

@@ -43,7 +43,8 @@ class DefendedClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: Any) -> Floats:
         """One column for each of `classes_`, all zero for a class of which no row was left."""
         X = self._check_query(X)
-        known = self.estimator_.predict_proba(X)
+        # Boosting libraries give two columns even for one class.
+        known = self.estimator_.predict_proba(X)[:, : len(self.estimator_.classes_)]
         proba = np.zeros((len(known), len(self.classes_)))
         proba[:, np.searchsorted(self.classes_, self.estimator_.classes_)] = known
         return proba

@@ -1,5 +1,6 @@
 """The region-based attack (RBA): the nearest point among the convex regions of another prediction."""
 
+import warnings
 from functools import partial
 from typing import Any, Self
 
@@ -9,7 +10,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from ._attack import Attack, check_classifier
 from ._models.preprocessing import unwrap
-from ._models.subject import Subject, as_fitted, is_instance
+from ._models.subject import Subject, as_fitted, is_instance, overrides_predict
 from ._neighbors.model import training_rows
 from ._neighbors.search import NeighborSearch
 from ._programs import check_solver
@@ -40,7 +41,7 @@ class RegionBasedAttack(Attack):
         one_hot: Groups of features, of which exactly one is 1 and the others 0.
         costs: What a change of 1, or of category, counts in each feature, given like a side of `bounds`. By default 1.
         margin: How far inside its region each changed continuous value must lie, in the feature's own units and
-            given like `costs`. With 0.005, a point survives rounding to two decimals.
+            given like `costs`. With 0.005, the changed values survive rounding to two decimals.
         n_regions: For RBA-Approx, on which the exact search falls back. By default 50 for k-NN and 100 for trees.
         time_limit: Seconds per row for the exact search, which then returns its best point and bound.
         solver: The name of a cvxpy solver, to solve the programs with it instead of the much faster default.
@@ -106,6 +107,14 @@ class RegionBasedAttack(Attack):
         self._remember(X)
         if self.method == "approx" and not len(self._rows):
             raise ValueError("method='approx' expects the training rows, got none. Call fit(X_train).")
+        self._can_prove = not overrides_predict(model)
+        if not self._can_prove:
+            warnings.warn(
+                f"This {type(model).__name__} overrides how its library predicts, so its points are confirmed but "
+                "nothing is proven: optimal is False, and lower_bounds are 0.",
+                UserWarning,
+                stacklevel=2,
+            )
         self.n_features_in_ = self._constraints.columns.count
         return self
 
@@ -171,4 +180,5 @@ class RegionBasedAttack(Attack):
             Task(row.copy(), (low, high), labels.index(label), goal, radius)
             for row, label, low, high in zip(rows, predictions, *boxes, strict=True)
         ]
-        return [Finding(task.row, 0.0, True) if task.label == goal else self._search.search(task) for task in tasks]
+        found = [Finding(task.row, 0.0, True) if task.label == goal else self._search.search(task) for task in tasks]
+        return found if self._can_prove else [Finding(finding.point) for finding in found]

@@ -240,7 +240,7 @@ def test_early_stopping_leaves_later_trees_out(n_classes):
         grid.check(1, [], count=8)
 
 
-@pytest.mark.parametrize("variant", ["XGBoost missing zero", "LightGBM categories", "forest scaled"])
+@pytest.mark.parametrize("variant", ["XGBoost missing zero", "LightGBM sets", "GB imputed"])
 def test_the_integer_program(variant):
     model, form, n_classes, missing = VARIANTS[variant]
     grid = tree_grid(model, form, n_classes, missing=missing)

@@ -2,11 +2,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import MinMaxScaler
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import MinMaxScaler, OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
+from xgboost import XGBClassifier
 
 from hf_firo import nonparametric as firo
 
@@ -78,3 +80,34 @@ def test_grid_search_chooses_to_prune(halfmoon):
     ).fit(X, y)
     assert search.best_params_ == {"adversarialpruningclassifier__radius": 0.08}
     assert search.score(X, y) == firo.astuteness(search, X, y, radius=0.08)
+
+
+def test_the_radius_in_a_pipeline_is_the_last_steps_unless_asked_otherwise():
+    X, y = pd.DataFrame({"wage": [0.0, 100]}), [0, 1]
+    model = make_pipeline(MinMaxScaler(), DecisionTreeClassifier()).fit(X, y)
+    assert [firo.astuteness(model, X, y, radius=radius) for radius in (0.49, 0.51)] == [1, 0]
+    assert [firo.astuteness_scorer(radius, units="input")(model, X, y) for radius in (49, 51)] == [1, 0]
+    assert firo.astuteness(model, X, y, radius=51, units="input", immutable=["wage"]) == 1
+
+
+def test_astuteness_of_xgboost_behind_a_sparse_encoder():
+    X, y = pd.DataFrame({"kind": list("abcdefgh") * 4}), [0, 1] * 16
+    model = make_pipeline(OneHotEncoder(), XGBClassifier(n_estimators=9, min_child_weight=0, n_jobs=1)).fit(X, y)
+    assert [firo.astuteness(model, X, y, radius=radius, units="input") for radius in (0.9, 1)] == [1, 0]
+    assert firo.astuteness(model, X, y, radius=0) == 1
+    # The zeros are missing values, which any step turns into numbers.
+    assert firo.astuteness(model, X, y, radius=0.01) < 1
+
+
+@pytest.mark.parametrize(
+    ("model", "cause"),
+    [(LogisticRegression(), "got LogisticRegression"), (KNeighborsClassifier(weights="distance"), "curved")],
+    ids=["type", "setting"],
+)
+def test_a_search_is_told_why_a_model_scores_nothing(noisy_rows, model, cause):
+    X, y, _ = noisy_rows()
+    grid = {"model": [model, KNeighborsClassifier(1)]}
+    search = GridSearchCV(Pipeline([("model", model)]), grid, scoring=firo.astuteness_scorer(0.01), cv=2)
+    with pytest.warns(UserWarning, match=f"scores 0.*{cause}"):
+        unsupported, supported = search.fit(X, y).cv_results_["mean_test_score"]
+    assert unsupported == 0 < supported

@@ -43,6 +43,13 @@ def test_import_without_the_extra_names_it(monkeypatch, missing):
         importlib.import_module("hf_firo.nonparametric")
 
 
+def test_the_manual_on_tables_runs(repository):
+    manual, names = (repository / "docs" / "nonparametric-tables.md").read_text(encoding="utf-8"), {}
+    exec("\n".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)), names)
+    assert names["result"].optimal.all()
+    assert set(names["result"].changes().index.unique("feature")) <= {"income", "loans", "home"}
+
+
 def test_the_manual_runs(repository, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     manual = (repository / "docs" / "nonparametric.md").read_text(encoding="utf-8")

@@ -31,6 +31,14 @@ def is_instance(model: Any, library: str, name: str) -> bool:
     return isinstance(model, getattr(sys.modules.get(library), name, ()))
 
 
+def overrides_predict(model: Any) -> bool:
+    """Whether the model is of a subclass that may decide in its own way, such as by another threshold."""
+    libraries = ("sklearn", "xgboost", "lightgbm", "hf_firo")
+    foreign = [kind for kind in type(model).__mro__ if kind.__module__.partition(".")[0] not in libraries]
+    methods = {"predict", "predict_proba", "decision_function", "kneighbors"}
+    return any(methods & vars(owner).keys() for owner in (model, *foreign))
+
+
 def _read_trees(model: Any, sample: Any) -> Ensemble:
     if isinstance(model, DecisionTreeClassifier | RandomForestClassifier | ExtraTreesClassifier):
         trees = [tree.tree_ for tree in getattr(model, "estimators_", [model])]

@@ -1,5 +1,6 @@
 """Which changes to a row are allowed, and how large each counts."""
 
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -56,6 +57,7 @@ class Constraints:
             self.ordered[choice.columns] = False
         self.immutable = self._mask("immutable", immutable)
         self.integer = self._mask("integer", integer) & self.ordered
+        self.whole = self.integer | np.isin(np.arange(columns.count), [*chain(*self._groups)])
         self.margins = np.where(self.ordered & ~self.integer, margins, 0.0)
 
     def _mask(self, setting: str, keys: Any) -> Mask:
