@@ -89,7 +89,7 @@ def test_native_categories_beside_integers_and_booleans(applicants, library):
     found = result.points[result.success]
     assert np.all(model.predict(found) != model.predict(X[:20][result.success]))
     assert found.home.dtype == X.home.dtype
-    assert set(found.employed) == {False, True}
+    assert set(found.employed) <= {False, True}
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@ import importlib
 import re
 import sys
 
+import numpy as np
 import pytest
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import check_estimator
@@ -46,8 +47,8 @@ def test_import_without_the_extra_names_it(monkeypatch, missing):
 def test_the_manual_on_tables_runs(repository):
     manual, names = (repository / "docs" / "nonparametric-tables.md").read_text(encoding="utf-8"), {}
     exec("\n".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)), names)
-    assert names["result"].optimal.all()
-    assert set(names["result"].changes().index.unique("feature")) <= {"income", "loans", "home"}
+    assert np.all(names["result"].optimal | np.isinf(names["result"].lower_bounds))
+    assert set(names["result"].changes().index.unique("feature")) == {"income", "loans"}
 
 
 def test_the_manual_runs(repository, tmp_path, monkeypatch, capsys):

@@ -67,10 +67,10 @@ def _tree(saved: dict[str, str], first_class: int) -> Tree:
     if categorical.any():
         sets = np.split(numbers("cat_threshold"), numbers("cat_boundaries")[1:])
         left_codes = {int(node): set_bits(sets[int(thresholds[node])]) for node in np.flatnonzero(categorical)}
-    filler = np.full(len(leaves), -1)
-    inner = (np.append(part, filler) for part in (left, right, numbers("split_feature"), cuts, missing_left))
-    nodes = Nodes(*inner, np.append(np.zeros(len(types)), leaves)[:, None], np.full(2 * len(types) + 1, first_class))
-    return Tree(nodes._replace(missing_left=nodes.missing_left > 0), left_codes)
+    inner = left, right, numbers("split_feature"), cuts, missing_left
+    left, right, features, cuts, missing_left = (np.append(part, np.full(len(leaves), -1)) for part in inner)
+    values, classes = np.append(np.zeros(len(types)), leaves)[:, None], np.full(len(left), first_class)
+    return Tree(Nodes(left, right, features, cuts, missing_left > 0, values, classes), left_codes)
 
 
 def _add_categories(ensemble: Ensemble, infos: list[str], stored: list[Any] | None, sample: Any) -> None:

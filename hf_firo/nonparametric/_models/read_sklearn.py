@@ -67,7 +67,7 @@ def _histogram_tree(predictor: Any, features: Any, first_class: int) -> Tree:
         values=table["value"][:, None],
         first_class=np.full(len(table), first_class),
     )
-    categorical = np.flatnonzero(table["is_categorical"].astype(bool) & ~leaf)
+    categorical = np.flatnonzero(table["is_categorical"].astype(bool) & ~leaf).tolist()
     return Tree(
         nodes, {node: set_bits(predictor.raw_left_cat_bitsets[table["bitset_idx"][node]]) for node in categorical}
     )

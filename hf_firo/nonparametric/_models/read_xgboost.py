@@ -86,9 +86,9 @@ def _tree(saved: dict[str, Any], first_class: int, weight: float) -> Tree:
             # The listed categories go right, so the children change places.
             left[node], right[node], missing_left[node] = right[node], left[node], not missing_left[node]
             left_codes[node] = saved["categories"][start : start + size]
-    values = weight * values.astype(np.float64)
+    thresholds, leaves = conditions.astype(np.float64), weight * values.astype(np.float64)
     features, classes = np.array(saved["split_indices"]), np.full(len(left), first_class)
-    return Tree(Nodes(left, right, features, conditions, missing_left, values, classes), left_codes)
+    return Tree(Nodes(left, right, features, thresholds, missing_left, leaves, classes), left_codes)
 
 
 def _missing_range(missing: float | None, is_sparse: bool) -> tuple[float, float] | None:

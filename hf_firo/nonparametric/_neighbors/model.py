@@ -81,7 +81,8 @@ class NeighborModel:
 
     def voronoi(self, origin: Floats, free: Indices, box: Bounds) -> Voronoi:
         """The regions as seen from the encoded row `origin`, of which only the `free` columns move."""
-        features, rows, extra = self._subject.features(origin[None])[0], self.rows, 0.0
+        features, rows = self._subject.features(origin[None])[0], self.rows
+        extra: Any = 0.0
         if self._is_cosine:
             length = np.linalg.norm(features) or 1.0
             # A row of zeros has the similarity 0, as if it stood at a right angle to everything.

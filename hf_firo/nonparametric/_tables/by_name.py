@@ -37,7 +37,8 @@ def per_feature(setting: str, values: Any, default: float, columns: Columns) -> 
     if isinstance(values, pd.Series) and columns.names is None and len(values) == columns.count:
         # Without column names to match, only positions mean anything.
         values = values if set(values.index) == set(range(columns.count)) else values.to_numpy()
-    numbers, chosen = np.full(columns.count, default), np.arange(columns.count)
+    numbers = np.full(columns.count, default)
+    chosen: Indices = np.arange(columns.count)
     if isinstance(values, Mapping | pd.Series):
         chosen, values = _distinct(setting, values.keys(), columns), [value for _, value in values.items()]
     try:
@@ -88,7 +89,8 @@ def _side(side: Any, default: float, columns: Columns, X: Any) -> Floats:
 def _per_row(side: Any, default: float, columns: Columns, X: Any) -> Floats:
     if X is None:
         raise ValueError("Expected bounds for each feature, got some for each row. Pass those to attack(X, bounds=).")
-    numbers, chosen = np.full((len(X), columns.count), default), np.arange(columns.count)
+    numbers = np.full((len(X), columns.count), default)
+    chosen: Indices = np.arange(columns.count)
     if isinstance(side, pd.DataFrame):
         chosen = _distinct("bounds", side.columns, columns)
         if isinstance(X, pd.DataFrame) and not side.index.equals(X.index):

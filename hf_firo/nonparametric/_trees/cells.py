@@ -73,7 +73,7 @@ class Cells:
         cuts, hole_cuts = in_user_units(subject, ensemble, nodes)
         splits, holes, lows, highs = np.empty(len(nodes), dtype=np.int64), [], [np.empty(0)], [np.empty(0)]
         first = 0
-        for variable, column in enumerate(self._numeric):
+        for variable, column in enumerate(self._numeric.tolist()):
             mine, is_integer = variables == variable, self._constraints.integer[column]
             own, around_hole = (
                 np.floor(values) if is_integer else values for values in (cuts[mine], hole_cuts.get(column, cuts[:0]))
@@ -119,7 +119,7 @@ class Cells:
     def row_at(self, point: Indices, task: Task, prices: Prices, entries: Floats) -> Floats:
         """The nearest row in the cells of `point`."""
         row = task.row.copy()
-        for variable in np.flatnonzero(point != prices.home):
+        for variable in np.flatnonzero(point != prices.home).tolist():
             cell = point[variable]
             if variable >= len(self._numeric):
                 choice = self._choices[variable - len(self._numeric)]

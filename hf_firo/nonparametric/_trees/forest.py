@@ -5,12 +5,12 @@ apart: intervals in rising order, or the options. Cells are numbered throughout,
 variable, or ABSENT where the row has NaN.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
 
-from hf_firo._jit import helper, kernel
+from hf_firo._jit import helper, int64, kernel
 
 from .._validation import Floats, Indices, Mask
 
@@ -18,7 +18,8 @@ ABSENT = ANY_CLASS = -1
 FAILS, TOO_CLOSE, SUCCEEDS = -1, 0, 1
 
 # For what runs once for each node, where a call that passes all the arrays would cost more than the work.
-inlined = njit(forceinline=True, _nrt=False, error_model="numpy")
+_INLINED: dict[str, Any] = {"forceinline": True, "_nrt": False, "error_model": "numpy"}
+inlined = njit(**_INLINED)
 
 
 class Forest(NamedTuple):
@@ -91,7 +92,7 @@ def scores_at(forest: Forest, point: Indices) -> tuple[Floats, float]:
     """Each class's score, and how far the model's own arithmetic may put a lead from that."""
     scores, slack = forest.intercepts.copy(), 0.0
     for root in forest.roots:
-        node = np.int64(root)
+        node = int64(root)
         while forest.left[node] >= 0:
             node = child(forest, node, point)
         slack += forest.slack[node]
@@ -104,7 +105,7 @@ def scores_at(forest: Forest, point: Indices) -> tuple[Floats, float]:
 def crowding_node(forest: Forest, prices: Prices, point: Indices) -> int:
     """A node on the point's paths whose threshold lies within the margin of a changed value, or -1."""
     for root in forest.roots:
-        node = np.int64(root)
+        node = int64(root)
         while forest.left[node] >= 0:
             cell = point[forest.variable[node]]
             left = goes_left(forest, node, cell)
@@ -164,7 +165,7 @@ def nearest_in_regions(forest: Forest, prices: Prices, points: Indices) -> tuple
 def _close_other_sides(forest: Forest, point: Indices, low: Indices, high: Indices, is_open: Mask) -> None:
     """Narrow the ranges low <= cell < high, and the open options, to the sides that `point` takes."""
     for root in forest.roots:
-        node = np.int64(root)
+        node = int64(root)
         while forest.left[node] >= 0:
             variable = forest.variable[node]
             left = goes_left(forest, node, point[variable])

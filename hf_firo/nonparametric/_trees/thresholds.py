@@ -37,13 +37,13 @@ def in_user_units(subject: Subject, ensemble: Ensemble, nodes: Indices) -> tuple
     used = np.unique(features)
     around = np.tile([np.nextafter(ensemble.missing_range[0], -np.inf), ensemble.missing_range[1]], len(used))
     found = _unscaled(subject, np.append(features, used.repeat(2)), np.append(cuts, around))
-    cuts, holes = found[: len(nodes)], {}
+    cuts = found[: len(nodes)]
+    holes: dict[int, Floats] = {}
     for feature, hole in zip(used, found[len(nodes) :].reshape(-1, 2), strict=True):
         if hole[0] == -np.inf and hole[1] == np.inf:
             # A flag for imputed values is 0, and so missing, for every number.
-            cuts[features == feature] = np.where(ensemble.nodes.missing_left[nodes], np.inf, -np.inf)[
-                features == feature
-            ]
+            mine = features == feature
+            cuts[mine] = np.where(ensemble.nodes.missing_left[nodes[mine]], np.inf, -np.inf)
         elif not np.array_equal(holes.setdefault(subject.sources[feature].column, hole), hole):
             raise UnsupportedModelError(
                 f"Expected one value of {subject.columns.label(subject.sources[feature].column)} to count as missing, "
