@@ -70,6 +70,13 @@ def test_halfmoon_forest_between_its_bounds(halfmoon, paper_data):
     assert exact.distances.mean() < approx.distances.mean()
 
 
+def test_approx_ends_in_the_region_of_a_training_row(noisy_rows):
+    X, y, rows = noisy_rows(60, 6)
+    model = RandomForestClassifier(15, random_state=0).fit(X, y)
+    points = RegionBasedAttack(model, method="approx").fit(X).attack(rows).points
+    assert set(map(tuple, model.apply(points))) <= set(map(tuple, model.apply(X)))
+
+
 def test_search_out_of_time_keeps_honest_bounds(noisy_rows):
     X, y, rows = noisy_rows(300, 12, n_attacked=3)
     model = RandomForestClassifier(40, random_state=0).fit(X, y)

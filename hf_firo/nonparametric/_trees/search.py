@@ -84,8 +84,10 @@ class _Attempt:
         bound = min(self._lower_bound(), self._distance)
         if self._point is None:
             return Finding(None, bound)
-        # Above all in L-infinity, the search moves features that need not move.
-        point = pull_back(self._forest, self._prices, self._point, *self._goal, _ALL_THE_WAY)
+        point = self._point
+        # Above all in L-infinity, the search moves features that need not move. RBA-Approx stays the paper's.
+        if self._search.settings.exact:
+            point = pull_back(self._forest, self._prices, point, *self._goal, _ALL_THE_WAY)
         return Finding(self._row_at(point), bound, self._is_closed())
 
     def _row_at(self, point: Indices) -> Floats:
