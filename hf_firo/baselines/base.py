@@ -12,7 +12,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
 from hf_firo._files import read_json, staged, write_json
-from hf_firo.engine.corrections import Correction, Denoised, apply_corrections
+from hf_firo.engine.corrections import TYPO, Correction, Denoised, apply_corrections
 from hf_firo.engine.text.casing import styled_like
 from hf_firo.engine.text.characters import fold
 from hf_firo.noise.edits import LETTER_RUN
@@ -55,6 +55,7 @@ class Baseline(ABC):
                         original=match[0],
                         replacement=styled_like(match[0], word),
                         score=1.0,
+                        kind=TYPO,
                     )
                     for match, word in zip(matches, words, strict=True)
                     if match[0].isalpha() and word != fold(match[0])

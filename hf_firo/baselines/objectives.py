@@ -25,7 +25,7 @@ from hf_firo.engine.text.words import UNKNOWN
 from hf_firo.model.network import IGNORED, FiroForTextDenoising
 from hf_firo.noise.corruption import Slip
 from hf_firo.noise.edits import LETTER_RUN
-from hf_firo.training.batches import labels_of
+from hf_firo.training.labels import labels_of
 
 _FREQUENT, _LEAST_CHANCE, _CLASS_CHANCE = 5e-5, 0.12, 0.15
 

@@ -35,12 +35,12 @@ class TextDiff:
     """Is given all parts of a file in turn, since a long line's offsets count from its first part."""
 
     def __init__(self, name: str) -> None:
-        self._name, self._start = name, 0
+        self._name, self._number, self._start = name, 0, 0
 
     def line(self, part: LinePart) -> str:
-        start, fixes = self._start, part.corrections
+        start, fixes = self._start if part.number == self._number else 0, part.corrections
         growth = sum(len(fix["replacement"]) - len(fix["original"]) for fix in fixes)
-        self._start = 0 if part.line_end else start + len(part.denoised_text) - growth
+        self._number, self._start = part.number, start + len(part.denoised_text) - growth
         return _diff_line(f"{self._name}:{part.number}", part.denoised_text, fixes, start) if fixes else ""
 
 

@@ -5,95 +5,115 @@ to a candidate's logit makes up for that. A model's folder holds its own shifts.
 """
 
 from collections.abc import Mapping
+from functools import lru_cache
 from math import isfinite
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from hf_firo._jit import kernel
-from hf_firo.engine.clusters.members import DISTANCE, LISTED, MARKS, NONE, ONLY_APOSTROPHES
+from hf_firo.engine.clusters.members import (
+    ABUSE,
+    DISTANCE,
+    LISTED,
+    MARKS,
+    MASKED,
+    NO_VOWELS,
+    NONE,
+    ONLY_APOSTROPHES,
+    SHUFFLE,
+    TRICKS,
+    Clusters,
+)
 from hf_firo.engine.clusters.vocabulary import OWN
 from hf_firo.engine.features.analysis import Analysis
 from hf_firo.engine.features.counts import LOG_COUNT
-from hf_firo.engine.settings import OCR, QUERY
+from hf_firo.engine.settings import ATTACK, AUTO, OCR, QUERY, Channel
 from hf_firo.engine.text.words import TITLE, UNKNOWN
 
 CHANGES = ("respelling", "of_capitalised", "known_misspelling", "apostrophe", "spacing")
 _RESPELLING, _OF_CAPITALISED, _KNOWN_MISSPELLING, _APOSTROPHE, _SPACING = range(len(CHANGES))
-# A shift for each kind of change, of a word that the vocabulary has and of one that it lacks.
-HUMAN_SHIFTS = tuple(f"{word}_{change}" for word in ("known", "unknown") for change in CHANGES)
-# For an unknown word that is one edit from a known one. Kept, it is an attacker's free choice.
-_ATTACK_SHIFT = "attacked_one_edit"
-_QUERY_SHIFTS = ("query_known", "query_unknown")
-SHIFTS = (*HUMAN_SHIFTS, _ATTACK_SHIFT, *_QUERY_SHIFTS)
+# A shift for each kind of change, of a word that the vocabulary has and of one that it lacks; and a further one for
+# more than one edit.
+HUMAN_SHIFTS = (*(f"{word}_{change}" for word in ("known", "unknown") for change in CHANGES), "several_edits")
+# The first is for an unknown word that is one edit from a known one. Kept, it is an attacker's free choice.
+_OTHER_SHIFTS = ("attacked_one_edit", "query_known", "query_unknown", "attack_known", "attack_unknown")
+SHIFTS = (*HUMAN_SHIFTS, *_OTHER_SHIFTS, "attack_abuse", "auto_disguise", "scan")
+_SEVERAL_EDITS, _ONE_EDIT, _QUERY, _, _ATTACK, _, _ABUSE, _DISGUISE, _SCAN = range(len(HUMAN_SHIFTS) - 1, len(SHIFTS))
+_KINDS = len(CHANGES)
 # Format 1 stored none. Its one English model was fitted to these.
-FORMAT_1_SHIFTS = dict(zip(SHIFTS, (-2.5, -3.5, -1.0, 1.0, 0.5, 0.5, -1.5, 1.5, 1.5, 0.0, 2.0), strict=False))
+FORMAT_1_SHIFTS = dict(zip(SHIFTS, (-2.5, -3.5, -1.0, 1.0, 0.5, 0.5, -1.5, 1.5, 1.5, 0.0, 0.0, 2.0), strict=False))
 # For a user's word that the corpus has too seldom to speak for it.
 _OWN_WORD_BONUS, _RARE_LOG_COUNT = 4.0, 5.0
 
+# A value for each of SHIFTS.
+Calibration = tuple[float, ...]
 
-class Calibration(NamedTuple):
-    """Each table has a row for known and one for unknown words, and a column for each of CHANGES."""
 
-    human: np.ndarray
-    query: np.ndarray
-    attack: float
+def calibration_of(shifts: Mapping[str, Any]) -> Calibration:
+    """A shift that is not named is 0."""
+    if not isinstance(shifts, Mapping) or not all(
+        name in SHIFTS and isinstance(value, int | float) and isfinite(value) for name, value in shifts.items()
+    ):
+        raise ValueError(f"Expected the calibration to map some of {list(SHIFTS)} to numbers, got {shifts!r}.")
+    return tuple(float(shifts.get(name, 0)) for name in SHIFTS)
 
-    @classmethod
-    def of(cls, shifts: Mapping[str, Any]) -> "Calibration":
-        """A shift that is not named is 0."""
-        if not isinstance(shifts, Mapping) or not all(
-            name in SHIFTS and isinstance(value, int | float) and isfinite(value) for name, value in shifts.items()
-        ):
-            raise ValueError(f"Expected the calibration to map some of {list(SHIFTS)} to numbers, got {shifts!r}.")
-        human = np.array([shifts.get(name, 0) for name in HUMAN_SHIFTS], dtype=np.float32).reshape(2, -1)
-        query = np.array([[shifts.get(name, 0)] * len(CHANGES) for name in _QUERY_SHIFTS], dtype=np.float32)
-        return cls(human, query, float(shifts.get(_ATTACK_SHIFT, 0)))
+
+@lru_cache(maxsize=32)
+def _weights(calibration: Calibration, channel: Channel) -> np.ndarray:
+    """People's shifts fade out, and the attacker's in, as the channel's humanness falls. The others name a noise."""
+    noise, humanness = channel.noise, channel.humanness
+    factors = [humanness * (noise != OCR)] * len(HUMAN_SHIFTS) + [1 - humanness]
+    factors += [noise == one for one in (QUERY, QUERY, ATTACK, ATTACK, ATTACK, AUTO, OCR)]
+    return np.multiply(calibration, factors, dtype=np.float32)
 
 
 @kernel
-def _change_kinds(
-    starts: np.ndarray, words: np.ndarray, details: np.ndarray, spans: np.ndarray, cases: np.ndarray
-) -> np.ndarray:
-    kinds = np.empty(len(words), dtype=np.int64)
+def _terms(
+    candidates: Clusters, spans: np.ndarray, cases: np.ndarray, is_hostile: bool, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each candidate, a bit for each of SHIFTS that applies to it, and the sum of their weights."""
+    starts, words, details = candidates
+    terms, sums = np.zeros(len(words), dtype=np.int64), np.zeros(len(words), dtype=np.float32)
     for doubt in range(len(spans)):
         kept = starts[doubt]
-        kinds[kept] = NONE
+        is_unknown = words[kept, 0] == UNKNOWN
         for row in range(kept + 1, starts[doubt + 1]):
+            marks, tricks, distance = details[row, MARKS], details[row, TRICKS], details[row, DISTANCE]
             kind = _OF_CAPITALISED if cases[spans[doubt, 0]] >= TITLE else _RESPELLING
-            if details[row, MARKS] & ONLY_APOSTROPHES:
+            if marks & ONLY_APOSTROPHES:
                 kind = _APOSTROPHE
-            elif details[row, MARKS] & LISTED:
+            elif marks & LISTED:
                 kind = _KNOWN_MISSPELLING
             elif words[row, 1] != NONE or words[kept, 1] != NONE:
                 kind = _SPACING
-            kinds[row] = kind + len(CHANGES) * (words[kept, 0] == UNKNOWN)
-    return kinds
+            bits = 1 << kind + _KINDS * is_unknown | (distance > 1 and not marks & LISTED) << _SEVERAL_EDITS
+            if is_hostile and (tricks & MASKED or (tricks & (SHUFFLE | NO_VOWELS) and distance > 1)):
+                bits = 1 << _DISGUISE
+            bits |= (is_unknown and distance == 1 and kind != _SPACING) << _ONE_EDIT | (marks & ABUSE != 0) << _ABUSE
+            terms[row] = bits | 1 << _QUERY + is_unknown | 1 << _ATTACK + is_unknown | 1 << _SCAN
+            for bit in range(len(weights)):
+                sums[row] += weights[bit] * (terms[row] >> bit & 1)
+    return terms, sums
 
 
-def change_kinds(analysis: Analysis) -> np.ndarray:
-    """For each candidate, the place of its shift in HUMAN_SHIFTS; NONE for those that keep."""
-    return _change_kinds(*analysis.candidates, analysis.spans, analysis.tokens.cases)
+def shift_terms(analysis: Analysis) -> np.ndarray:
+    """[candidates, SHIFTS]: whether each shift applies."""
+    weights = np.zeros(0, dtype=np.float32)
+    terms, _ = _terms(analysis.candidates, analysis.spans, analysis.tokens.cases, analysis.channel.is_hostile, weights)
+    return terms[:, None] >> np.arange(len(SHIFTS)) & 1
 
 
 def calibrate(analysis: Analysis, calibration: Calibration) -> Analysis:
-    """bias += h * shift + (1 - h) * attack shift, for each change, where h is the channel's humanness."""
+    """Add to each candidate's bias the shifts that apply to it."""
     channel, lexicon = analysis.channel, analysis.lexicon
     if not len(analysis.spans):
         return analysis
-    kinds, humanness = change_kinds(analysis), channel.humanness
-    is_query = channel.noise == QUERY and lexicon.reads_spans
-    # The last entry serves the candidates that keep.
-    table = np.zeros(len(HUMAN_SHIFTS) + 1, dtype=np.float32)
-    if channel.noise != OCR:
-        table[:-1] = humanness * (calibration.query if is_query else calibration.human).ravel()
-    shifts = table[kinds]
-    if humanness < 1:
-        is_one_edit = (analysis.candidates.details[:, DISTANCE] == 1) & (kinds != len(CHANGES) + _SPACING)
-        shifts += (is_one_edit & (kinds >= len(CHANGES))) * np.float32(calibration.attack * (1 - humanness))
+    weights = _weights(calibration, channel)
+    terms, shifts = _terms(analysis.candidates, analysis.spans, analysis.tokens.cases, channel.is_hostile, weights)
     if lexicon.own_spellings:
         words = analysis.candidates.words[:, 0]
         is_rare = (lexicon.counts.words[words, LOG_COUNT] < _RARE_LOG_COUNT) & (lexicon.space.flags[words] & OWN != 0)
-        shifts[is_rare & (kinds >= len(CHANGES))] = _OWN_WORD_BONUS
+        shifts[is_rare & (terms >> _QUERY + 1 & 1 != 0)] = _OWN_WORD_BONUS
     analysis.inputs["candidate_bias"] += shifts
     return analysis

@@ -9,10 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from hf_firo.engine.calibration import Calibration, calibrate
-from hf_firo.engine.corrections import Correction, Denoised, apply_corrections, choose_corrections, shift
+from hf_firo.engine.corrections import Correction, Denoised, apply_corrections, shift
 from hf_firo.engine.features.analysis import Analysis, analyse
 from hf_firo.engine.features.lexicon import Lexicon
-from hf_firo.engine.settings import Settings
+from hf_firo.engine.output.choice import choose_corrections
+from hf_firo.engine.settings import NOISES, OCR, Settings
 from hf_firo.engine.text.protection import matched_characters
 from hf_firo.engine.text.sections import SECTION_LENGTH, Section, sections, slices
 
@@ -30,6 +31,11 @@ class Engine:
     settings: Settings
     window: int | None  # how many tokens `score` reads on each side of a doubt; None if there is no bound
     reads_letters: bool = False
+
+    @property
+    def joins_lines(self) -> bool:
+        """Whether a word that a hyphen breaks at a line end is put together again."""
+        return self.settings.noise == NOISES[OCR]
 
     def find_corrections(self, texts: Sequence[str], ignored: np.ndarray | None = None) -> list[Correction]:
         """Offsets index the texts joined by line feeds, as does the mask `ignored`."""
@@ -64,7 +70,7 @@ class Engine:
 
     def _correct_long(self, text: str, ignored: np.ndarray | None) -> list[Correction]:
         corrections = []
-        for section in sections(slices(text)):
+        for section in sections(slices(text), self.joins_lines):
             places = np.arange(section.offset, section.offset + len(section.text))
             found = self.correct_section(section, None if ignored is None else ignored[places])
             corrections += [shift(correction, section.offset) for correction in found]

@@ -12,7 +12,12 @@ _DEFAULT_RATES = (DEFAULT_NOISE_RATE, 0.3, 0.06, 0.08, DEFAULT_NOISE_RATE)
 # People get few words wrong. Between these rates the noise is taken to be more and more an attacker's.
 _HUMAN_RATE, _ATTACK_RATE, MAX_ATTACK_SHARE = 0.1, 0.3, 0.85
 _MIXED_TRAFFIC_SHARE = 0.2
+# Hurried thumbs hit any key.
+_QUERY_UNIFORM_SHARE = 0.4
 _HUMAN_THRESHOLD = 0.5
+# The log-probability that a wrong word is in a disguise, or is misread by a scanner.
+NEVER = -99.0
+_LOG_DISGUISED = {ATTACK: 0.0, AUTO: -0.5}
 
 
 class Channel(NamedTuple):
@@ -22,7 +27,14 @@ class Channel(NamedTuple):
     attack: float  # the share of wrong words that are an attacker's
     log_human: float
     log_attack: float
+    log_disguise: float
+    log_scan: float
     noise: int
+
+    @property
+    def is_hostile(self) -> bool:
+        """Whether words may be in disguise."""
+        return self.noise in _LOG_DISGUISED
 
     @property
     def humanness(self) -> float:
@@ -36,7 +48,9 @@ def noise_channel(noise_rate: float, attack: float | None = None, noise: int = H
         by_rate = MAX_ATTACK_SHARE * min(max((noise_rate - _HUMAN_RATE) / (_ATTACK_RATE - _HUMAN_RATE), 0.0), 1.0)
         attack = {HUMAN: by_rate, ATTACK: MAX_ATTACK_SHARE, AUTO: _MIXED_TRAFFIC_SHARE}.get(noise, 0.0)
     log_odds = math.log(noise_rate / (1 - noise_rate))
-    return Channel(log_odds, attack, math.log(1.01 - attack), math.log(0.05 + attack), noise)
+    tricks = _LOG_DISGUISED.get(noise, NEVER), 0.0 if noise == OCR else NEVER
+    uniform = _QUERY_UNIFORM_SHARE if noise == QUERY else attack
+    return Channel(log_odds, attack, math.log(1.01 - attack), math.log(0.05 + uniform), *tricks, noise)
 
 
 class Settings(NamedTuple):

@@ -15,7 +15,10 @@ _LINE = re.compile(r"(?!\Z)([^\r\n]*)(\r\n?|\n|\Z)")
 
 
 class LinePart(NamedTuple):
-    """A line, or a part of a very long one. The corrections' offsets count from the start of the line."""
+    """A line, or a part of a very long one. The corrections' offsets count from the start of the line.
+
+    A word that is joined across a line end belongs to its first line, whose `line_end` is then empty.
+    """
 
     number: int
     denoised_text: str
@@ -23,11 +26,21 @@ class LinePart(NamedTuple):
     line_end: str
 
 
+def _cut_at_line_end(correction: Correction, text: str, end: int, next_start: int) -> Correction:
+    """Shorten a correction to its first line, and return the one that deletes its rest from the next."""
+    rest = correction.copy()
+    rest["start"], rest["original"], rest["replacement"] = next_start, text[next_start : rest["end"]], ""
+    if "alternatives" in rest:
+        rest["alternatives"] = []
+    correction["end"], correction["original"] = end, text[correction["start"] : end]
+    return rest
+
+
 def denoise_stream(engine: Engine, pieces: Iterable[str]) -> Iterator[list[LinePart]]:
     """The lines of the text that `pieces` make up, as soon as each is complete. `ignore` applies line by line."""
     ignore = engine.settings.ignore
     number, line_start, done = 1, 0, 0
-    for section in sections(pieces):
+    for section in sections(pieces, engine.joins_lines):
         text, offset, ignored = section.text, section.offset, None
         if ignore:
             ignored = np.zeros(len(text), dtype=np.bool_)
@@ -41,8 +54,15 @@ def denoise_stream(engine: Engine, pieces: Iterable[str]) -> Iterator[list[LineP
             own = []
             while pending and pending[-1]["start"] < line.end():
                 own.append(pending.pop())
+            is_joined = bool(own) and own[-1]["end"] > line.end()
+            if is_joined:
+                pending.append(_cut_at_line_end(own[-1], text, line.end(1), line.end()))
             repaired = apply_corrections(text, own, *line.span(1))
-            parts.append(LinePart(number, repaired, [shift(fix, offset - line_start) for fix in own], line[2]))
+            parts.append(
+                LinePart(
+                    number, repaired, [shift(fix, offset - line_start) for fix in own], "" if is_joined else line[2]
+                )
+            )
             if line[2]:
                 number, line_start = number + 1, offset + line.end()
         done = offset + end

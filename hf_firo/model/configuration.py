@@ -1,13 +1,15 @@
 """The configuration of a FiRo model."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from math import isfinite
 from numbers import Integral, Real
 from typing import Any
 
 from transformers import PretrainedConfig
 
-FORMAT_VERSION = 1
+from hf_firo.engine.features import columns
+
+FORMAT_VERSION = 2
 TOKEN_ENCODERS = ("words", "letters")
 CONTEXTS = ("window", "weighted", "none", "local_attention", "global_attention")
 MAX_CONTEXT_WINDOW = 8
@@ -26,11 +28,22 @@ FORMAT_1_RESCORER_WEIGHTS = {
 
 
 def check_format_version(version: object) -> None:
-    if version != FORMAT_VERSION:
+    if version not in range(1, FORMAT_VERSION + 1):
         raise ValueError(
-            f"Expected a FiRo model of format version {FORMAT_VERSION}, got version {version!r}. "
+            f"Expected a FiRo model of format version 1 to {FORMAT_VERSION}, got version {version!r}. "
             "If a newer hf-firo saved it, upgrade hf-firo."
         )
+
+
+def _feature_names(kind: str, given: Any, known: Sequence[str], default: int) -> list[str]:
+    if given is None:
+        return list(known[:default])
+    if not isinstance(given, list | tuple) or not given or list(given) != list(known[: len(given)]):
+        raise ValueError(
+            f"Expected {kind} to be the first names of {list(known)}, got {given!r}. "
+            "If a newer hf-firo saved the model, upgrade hf-firo."
+        )
+    return list(given)
 
 
 class FiroConfig(PretrainedConfig):
@@ -51,6 +64,8 @@ class FiroConfig(PretrainedConfig):
             the paper, an unknown word always becomes a member of its cluster, if it has any.
         rescorer_weights: How the answers of a masked language model enter the score.
         format_version: The version of the model folder's layout.
+        word_features, candidate_features: The names of the feature columns that the model reads. By default, all
+            that its format has.
         checksums: Those of the weights when they were last saved, by name.
     """
 
@@ -70,6 +85,8 @@ class FiroConfig(PretrainedConfig):
         format_version: int = FORMAT_VERSION,
         rescorer_weights: dict[str, float] | None = None,
         checksums: dict[str, str] | None = None,
+        word_features: list[str] | None = None,
+        candidate_features: list[str] | None = None,
         **kwargs: Any,
     ) -> None:
         check_format_version(format_version)
@@ -105,4 +122,9 @@ class FiroConfig(PretrainedConfig):
         self.rescorer_weights = FORMAT_1_RESCORER_WEIGHTS | (rescorer_weights or {})
         self.format_version = format_version
         self.checksums = checksums
+        words, candidates = columns.COUNTS[format_version]
+        self.word_features = _feature_names("word_features", word_features, columns.WORD_FEATURES, words)
+        self.candidate_features = _feature_names(
+            "candidate_features", candidate_features, columns.CANDIDATE_FEATURES, candidates
+        )
         super().__init__(**kwargs)

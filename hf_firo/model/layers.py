@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from hf_firo.engine.features.describe import CANDIDATE_FEATURES, ESTIMATE_SCALE, WORD_FEATURES
+from hf_firo.engine.features.columns import CANDIDATE, ESTIMATE_SCALE
 from hf_firo.engine.features.unknown_words import TRIGRAM_BUCKETS
 from hf_firo.model.configuration import FiroConfig
 
@@ -16,6 +16,12 @@ _TRIGRAM_SIZE = 16
 def _linear(layer: nn.Linear, inputs: Tensor) -> Tensor:
     """For one sentence, calling the module would take longer than the product."""
     return functional.linear(inputs, layer.weight, layer.bias)
+
+
+def bag_sums(table: Tensor, rows: Tensor, size: int) -> Tensor:
+    """The sum of each `size` consecutive `rows` of the table."""
+    offsets = torch.arange(0, rows.shape[0], size, dtype=rows.dtype, device=rows.device)
+    return torch.embedding_bag(table, rows, offsets)[0]
 
 
 class LetterEncoder(nn.Module):
@@ -101,10 +107,11 @@ class FeatureScorer(nn.Module):
 
     def __init__(self, config: FiroConfig) -> None:
         super().__init__()
+        self._columns = len(config.word_features), len(config.candidate_features)
         self.trigrams = nn.Embedding(TRIGRAM_BUCKETS, _TRIGRAM_SIZE)
-        self.word = nn.Linear(WORD_FEATURES + _TRIGRAM_SIZE + config.embedding_size, config.scorer_size)
+        self.word = nn.Linear(self._columns[0] + _TRIGRAM_SIZE + config.embedding_size, config.scorer_size)
         self.word_output = nn.Linear(config.scorer_size, config.scorer_size)
-        self.candidate = nn.Linear(CANDIDATE_FEATURES + 2, config.scorer_size)
+        self.candidate = nn.Linear(self._columns[1] + 2, config.scorer_size)
         self.hidden = nn.Linear(config.scorer_size, config.scorer_size // 2)
         # More than one output, because a product with a single column rounds differently from row to row.
         self.output = nn.Linear(config.scorer_size // 2, 8)
@@ -122,10 +129,16 @@ class FeatureScorer(nn.Module):
         """`context`, `words` and `trigrams` have a row for each doubt; the others and the result, each candidate."""
         if context.dtype != words.dtype:
             words, candidates = words.to(context.dtype), candidates.to(context.dtype)
+        if (words.shape[1], candidates.shape[1]) != self._columns:
+            # Columns are only ever appended, so a model reads the first ones.
+            words = functional.pad(words, (0, self._columns[0] - words.shape[1]))
+            candidates = functional.pad(candidates, (0, self._columns[1] - candidates.shape[1]))
         lead = fit - fit.index_select(0, torch.arange(slots.shape[0], device=slots.device).sub_(slots))
-        letters = functional.embedding(trigrams, self.trigrams.weight).sum(1)
+        letters = bag_sums(self.trigrams.weight, trigrams.reshape(-1), trigrams.shape[1])
         word = _linear(self.word_output, _linear(self.word, torch.cat([words, letters, context], dim=1)).relu_())
         hidden = _linear(self.candidate, torch.cat([candidates, torch.stack([fit, lead], dim=1).mul_(0.25)], dim=1))
         hidden = _linear(self.hidden, hidden.add_(word.index_select(0, doubts)).relu_()).relu_()
         correction = _linear(self.output, hidden).sum(1)
-        return correction.add_(candidates.select(1, 0), alpha=0.7 * ESTIMATE_SCALE).add_(lead, alpha=0.4)
+        return correction.add_(candidates.select(1, CANDIDATE.estimate), alpha=0.7 * ESTIMATE_SCALE).add_(
+            lead, alpha=0.4
+        )

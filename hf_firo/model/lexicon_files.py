@@ -13,7 +13,7 @@ from hf_firo.engine.clusters.spelling import MAX_LETTERS
 from hf_firo.engine.features.lexicon import Lexicon
 from hf_firo.engine.text.words import SPECIAL_TOKENS
 from hf_firo.model.damage import checksum, damaged, verify_checksums
-from hf_firo.model.table_layout import FORMAT_1_TABLES, check_tables
+from hf_firo.model.table_layout import check_tables
 
 TOKENIZER_CONFIG = "tokenizer_config.json"
 
@@ -38,7 +38,7 @@ def _read_tables(file: Path) -> tuple[dict[str, np.ndarray], Any]:
     try:
         with safe_open(file, framework="numpy") as tables:
             names = tables.keys()
-            arrays = {name: np.require(tables.get_tensor(name), requirements="W") for name in names}
+            arrays = {name: np.require(tables.get_tensor(name), requirements=["O", "W"]) for name in names}
             return arrays, json.loads((tables.metadata() or {})["settings"])
     # A type that NumPy lacks is a TypeError or an AttributeError.
     except (SafetensorError, KeyError, ValueError, TypeError, AttributeError) as error:
@@ -62,7 +62,7 @@ def read_lexicon(vocab_file: Path, tables_file: Path, saved_checksums: Any) -> t
     words, (arrays, settings) = _read_words(vocab_file), _read_tables(tables_file)
     if "flags" in arrays and arrays["flags"].size != len(words):
         raise damaged(vocab_file, f"{arrays['flags'].size} words, as in {tables_file.name},", len(words))
-    check_tables(tables_file, arrays, settings, len(words), FORMAT_1_TABLES)
+    check_tables(tables_file, arrays, settings, len(words))
 
     of_words = {"words": checksum("\n".join(words).encode())}
     of_tables = {name: checksum(array) for name, array in arrays.items()}

@@ -12,13 +12,20 @@ from transformers import PreTrainedModel
 from transformers.utils import ModelOutput
 
 from hf_firo._files import apply_umask
-from hf_firo.engine.features.describe import SHAPES
+from hf_firo.engine.features.context import FORMAT_1_SHAPES, SHAPES
 from hf_firo.engine.features.windows import window_places
 from hf_firo.engine.text.words import UNKNOWN
 from hf_firo.model.configuration import FiroConfig
 from hf_firo.model.damage import damaged, verify_checksums
 from hf_firo.model.hub_access import note_hub_access
-from hf_firo.model.layers import AttentionContext, FeatureScorer, LetterEncoder, WeightedContext, WindowContext
+from hf_firo.model.layers import (
+    AttentionContext,
+    FeatureScorer,
+    LetterEncoder,
+    WeightedContext,
+    WindowContext,
+    bag_sums,
+)
 from hf_firo.model.weight_checks import check_weights, weight_checksums
 
 _AGGREGATORS = {
@@ -56,7 +63,8 @@ class FiroForTextDenoising(PreTrainedModel):
         self.window, self._context = config.context_window, config.context
         self.has_finite_context = config.context != "global_attention"
         self.reads_letters = config.token_encoder == "letters"
-        self.encoder: Any = LetterEncoder(config) if self.reads_letters else nn.Embedding(SHAPES, config.embedding_size)
+        shapes = FORMAT_1_SHAPES if config.format_version == 1 else SHAPES
+        self.encoder: Any = LetterEncoder(config) if self.reads_letters else nn.Embedding(shapes, config.embedding_size)
         self.aggregator = None if config.context == "none" else _AGGREGATORS[config.context](config)
         self.scorer = FeatureScorer(config) if config.use_features else None
         self.post_init()
@@ -72,7 +80,9 @@ class FiroForTextDenoising(PreTrainedModel):
         return self.word_embeddings
 
     def _word_vectors(self, ids: Tensor) -> Tensor:
-        return functional.embedding(self.embedding_rows.index_select(0, ids), self.word_embeddings.weight)
+        """Of each id, or the mean of each row of ids."""
+        rows, table = self.embedding_rows.index_select(0, ids.view(-1)), self.word_embeddings.weight
+        return table.index_select(0, rows) if ids.dim() == 1 else bag_sums(table, rows, ids.shape[1]).div_(ids.shape[1])
 
     def aggregate(
         self,
@@ -102,10 +112,8 @@ class FiroForTextDenoising(PreTrainedModel):
                 raise ValueError("Expected letter_ids, which this model reads. Call analyse(..., letters=True).")
             tokens, targets = self.encoder(letter_ids)[read], self._word_vectors(target_ids)
         else:
-            # One look-up for both, because each look-up makes a gradient the size of the whole table.
-            vectors = self._word_vectors(torch.cat([input_ids.index_select(0, read), target_ids]))
-            tokens, targets = vectors.split_with_sizes([read.shape[0], target_ids.shape[0]])
-            tokens = tokens + functional.embedding(token_shapes.index_select(0, read), self.encoder.weight)
+            tokens, targets = self._word_vectors(input_ids.index_select(0, read)), self._word_vectors(target_ids)
+            tokens = tokens.add_(self.encoder.weight.index_select(0, token_shapes.index_select(0, read)))
 
         if isinstance(aggregator, WindowContext):
             return aggregator(tokens), targets
@@ -128,9 +136,8 @@ class FiroForTextDenoising(PreTrainedModel):
     ) -> Tensor:
         """A logit for each candidate. Its fit is h . (e_first + e_last) / 2, with h the context vector of its doubt."""
         doubts, slots = candidate_places.unbind(1)
-        context, targets = self.aggregate(target_ids=candidate_ids.reshape(-1), **tokens)
-        firsts, lasts = targets.view(-1, 2, targets.shape[1]).unbind(1)
-        fits = torch.linalg.vecdot(firsts.lerp(lasts, 0.5), context.index_select(0, doubts))
+        context, targets = self.aggregate(target_ids=candidate_ids, **tokens)
+        fits = torch.linalg.vecdot(targets, context.index_select(0, doubts))
         scorer = self.scorer
         if scorer is None:
             return fits.masked_fill((slots == 0) & (candidate_ids[:, 0] == UNKNOWN), _IMPOSSIBLE)

@@ -15,9 +15,11 @@ import torch
 from transformers import AutoModelForMaskedLM, AutoTokenizer, Pipeline, PreTrainedModel, PreTrainedTokenizerBase
 
 from hf_firo.engine.clusters.members import NONE
-from hf_firo.engine.corrections import Correction, apply_corrections, candidate_text, choose_corrections
+from hf_firo.engine.corrections import Correction, apply_corrections
 from hf_firo.engine.features.analysis import Analysis
 from hf_firo.engine.features.counts import LOG_PRIOR
+from hf_firo.engine.output.choice import choose_corrections
+from hf_firo.engine.output.wording import candidate_text
 from hf_firo.engine.text.words import BOUNDARY, UNKNOWN
 
 # A word is doubtful, and a candidate worth asking about, from this probability of a second choice.

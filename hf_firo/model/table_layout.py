@@ -1,15 +1,18 @@
 """The type, shape, range and order of each table. Compiled code checks no bounds, so it relies on all of them."""
 
+import sys
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from hf_firo.engine.clusters.members import DISTANCE, MARKS, NONE
+from hf_firo.engine.clusters.members import DETAILS, DISTANCE, MARKS, NONE
 from hf_firo.engine.clusters.space import MAX_CLUSTER_SIZE
 from hf_firo.engine.clusters.spelling import MAX_ALPHABET, letter_codes
-from hf_firo.engine.clusters.vocabulary import OWN
+from hf_firo.engine.clusters.vocabulary import OWN, VOUCHED
 from hf_firo.engine.features.counts import BUCKET_SLOTS, CAPITALISED
+from hf_firo.engine.features.lexicon import format_version_of
+from hf_firo.engine.spans.rules import MAX_MEANT, MAX_WRITTEN
 from hf_firo.engine.text.words import SPECIAL_TOKENS
 from hf_firo.model.damage import damaged
 
@@ -38,7 +41,7 @@ class Table(NamedTuple):
 _LOGARITHMS = Values(-80, 80)
 _ONE_OR_TWO_WORDS = (Values(len(SPECIAL_TOKENS), "words", 0), Values(NONE, "words", 1))
 
-FORMAT_1_TABLES = {
+_FORMAT_1_TABLES = {
     "flags": Table("uint8", ("words",), (Values(0, OWN),)),
     "counts.words": Table("float16", ("words", 4), (_LOGARITHMS, Values(0, 1.001, CAPITALISED))),
     "counts.ngrams": Table("uint16", ("buckets", BUCKET_SLOTS), may_be_empty=False),
@@ -54,6 +57,18 @@ FORMAT_1_TABLES = {
     "clusters.details": Table("int8", ("members", 4), (Values(0, 128, DISTANCE), Values(0, 128, MARKS))),
     "clusters.starts": Table("int32", ("words + 1",), is_sorted=True, starts_of=("members", MAX_CLUSTER_SIZE)),
 }
+_FORMAT_2_TABLES = _FORMAT_1_TABLES | {
+    "flags": Table("uint8", ("words",), (Values(0, 2 * VOUCHED),)),
+    "clusters.details": Table("int8", ("members", DETAILS), (Values(0, 128, DISTANCE), Values(0, 128, MARKS))),
+}
+for _rules in ("disguises", "shapes"):
+    _FORMAT_2_TABLES |= {
+        f"{_rules}.written": Table(
+            "int32", (_rules, MAX_WRITTEN), (Values(NONE, sys.maxunicode + 1),), may_be_empty=False
+        ),
+        f"{_rules}.meant": Table("uint8", (_rules, MAX_MEANT), (Values(0, "letter codes"),)),
+        f"{_rules}.costs": Table("float32", (_rules,), (Values(0, 80),)),
+    }
 
 
 def _is_letter(value: Any) -> bool:
@@ -80,6 +95,13 @@ _SETTINGS: dict[str, tuple[str, Callable[[Any], bool]]] = {
     "prefixes": ("a list of strings", _are_strings),
     "suffixes": ("a list of strings", _are_strings),
     "clusters": ("a name", lambda value: isinstance(value, str)),
+}
+_FORMAT_2_SETTINGS = _SETTINGS | {
+    "vowels": ("a string", lambda value: isinstance(value, str)),
+    "keyboard": (
+        "a map from a letter to letters",
+        lambda value: isinstance(value, dict) and all(map(_is_letter, value)) and _are_strings([*value.values()]),
+    ),
 }
 
 
@@ -111,10 +133,10 @@ def _check_values(file: object, name: str, array: np.ndarray, table: Table, size
             raise damaged(file, f"{name} to rise from 0 to {rows} in steps of at most {largest}", array)
 
 
-def check_tables(
-    file: object, arrays: Mapping[str, np.ndarray], settings: Any, words: int, layout: Mapping[str, Table]
-) -> None:
-    for name, (expected, is_valid) in _SETTINGS.items():
+def check_tables(file: object, arrays: Mapping[str, np.ndarray], settings: Any, words: int) -> None:
+    is_format_1 = not isinstance(settings, dict) or format_version_of(settings) == 1
+    layout, rules = (_FORMAT_1_TABLES, _SETTINGS) if is_format_1 else (_FORMAT_2_TABLES, _FORMAT_2_SETTINGS)
+    for name, (expected, is_valid) in rules.items():
         value = settings.get(name) if isinstance(settings, dict) else None
         if not is_valid(value):
             raise damaged(file, f"the setting {name} to be {expected}", ascii(value))
@@ -125,3 +147,5 @@ def check_tables(
         _check_shape(file, name, arrays[name], table, sizes)
     for name, table in layout.items():
         _check_values(file, name, arrays[name], table, sizes)
+    if (arrays["flags"] & OWN).any():
+        raise damaged(file, "no word of flags to be marked as a user's", "one")

@@ -1,7 +1,6 @@
 """FiRo's tokenizer: the vocabulary, and the tables that find and describe candidates."""
 
 import json
-import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -11,7 +10,7 @@ import numpy as np
 from transformers import PreTrainedTokenizer
 
 from hf_firo._files import apply_umask
-from hf_firo.engine.calibration import FORMAT_1_SHIFTS, Calibration, calibrate
+from hf_firo.engine.calibration import FORMAT_1_SHIFTS, calibrate, calibration_of
 from hf_firo.engine.features.analysis import Analysis, analyse
 from hf_firo.engine.features.lexicon import Lexicon
 from hf_firo.engine.features.reading import tokenize
@@ -23,15 +22,11 @@ from hf_firo.model.damage import damaged
 from hf_firo.model.lexicon_files import TOKENIZER_CONFIG, read_lexicon
 
 FILE_NAMES = {"vocab_file": "vocab.txt", "tables_file": "tables.safetensors"}
-_WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)*")
 
 
 @lru_cache(maxsize=4)
 def _personalised(lexicon: Lexicon, entries: tuple[str, ...]) -> Lexicon:
-    """An entry such as scikit-learn or New York counts as each of its words."""
-    if not entries:
-        return lexicon
-    return lexicon.with_own_words([word for entry in entries for word in _WORD.findall(entry)])
+    return lexicon.with_own_words(entries) if entries else lexicon
 
 
 class FiroTokenizer(PreTrainedTokenizer):
@@ -60,8 +55,7 @@ class FiroTokenizer(PreTrainedTokenizer):
         # Only `from_pretrained` gives a name, and every saved folder states its version.
         if format_version is None and "name_or_path" in kwargs:
             raise damaged(f"{kwargs['name_or_path']}/{TOKENIZER_CONFIG}", "a format_version", "none, or no such file")
-        format_version = FORMAT_VERSION if format_version is None else format_version
-        check_format_version(format_version)
+        check_format_version(FORMAT_VERSION if format_version is None else format_version)
         if vocab_file is None or tables_file is None:
             missing = "vocab.txt" if vocab_file is None else "tables.safetensors"
             raise ValueError(
@@ -71,9 +65,11 @@ class FiroTokenizer(PreTrainedTokenizer):
         if isinstance(user_words, str) or not all(isinstance(word, str) for word in user_words):
             raise damaged(TOKENIZER_CONFIG, "user_words to be a list of strings", repr(user_words))
         self._lexicon, kwargs["checksums"] = read_lexicon(Path(vocab_file), Path(tables_file), checksums)
-        self.user_words = list(user_words)
+        if format_version not in (None, self._lexicon.format_version):
+            raise damaged(tables_file, f"tables of format {format_version}", f"format {self._lexicon.format_version}")
+        self.user_words, format_version = list(user_words), self._lexicon.format_version
         shifts = FORMAT_1_SHIFTS if calibration is None else calibration
-        self.shifts = Calibration.of(shifts)
+        self.shifts = calibration_of(shifts)
         kwargs.setdefault("unk_token", SPECIAL_TOKENS[UNKNOWN])
         kwargs.setdefault("pad_token", SPECIAL_TOKENS[BOUNDARY])
         super().__init__(user_words=self.user_words, format_version=format_version, calibration=dict(shifts), **kwargs)
@@ -98,7 +94,7 @@ class FiroTokenizer(PreTrainedTokenizer):
         return self._lexicon.vocabulary.ids | self.added_tokens_encoder
 
     def _tokenize(self, text: str, **kwargs: Any) -> list[str]:
-        _, _, tokens = tokenize(self._lexicon, [text], protect=False)
+        tokens = tokenize(self._lexicon, [text], protect=False).tokens
         return [fold(text[start:end]) for start, end in zip(tokens.starts, tokens.ends, strict=True) if end > start]
 
     def _convert_token_to_id(self, token: str) -> int:

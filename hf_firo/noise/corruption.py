@@ -1,14 +1,14 @@
 """Put noise into text, and remember what was there."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from random import Random
 from typing import NamedTuple
 
 import numpy as np
 
 from hf_firo.engine.clusters.edit_costs import STEPS_PER_NAT
-from hf_firo.engine.clusters.members import HUMAN_COST, LISTED, MARKS, NONE
+from hf_firo.engine.clusters.members import ABUSE, HUMAN_COST, LISTED, MARKS, NONE
 from hf_firo.engine.features.counts import CAPITALISED, ID_BITS, LOG_PRIOR
 from hf_firo.engine.features.lexicon import Lexicon
 from hf_firo.engine.features.reading import tokenize
@@ -20,10 +20,15 @@ from hf_firo.noise.known_slips import LISTED_SHARE, KnownSlips, draw, slip_weigh
 from hf_firo.noise.rules import SpellingRules
 
 # Shares of a person's ordinary slips. The rest follow the learned rules.
-_KINDS = {"other_word": 0.10, "split": 0.08, "stretch": 0.008, "uniform": 0.06}
+_KINDS = {"other_word": 0.10, "split": 0.08, "stretch": 0.008, "uniform": 0.06, "next_key": 0.03, "by_ear": 0.05}
+_QUERY_KINDS = {"other_word": 0.05, "split": 0.03, "stretch": 0.001, "uniform": 0.3, "next_key": 0.12, "by_ear": 0.06}
 _MAX_RULES = 4
+# Weak spellers also leave off endings: the share of their misspellings of a longer form that start from the shorter.
+_BARE_STEM_SHARE = 0.06
 # How prone a word is to run into the next, relative to the noise rate. Words of one or two letters are twice so.
-_RUN_TOGETHER = 0.03
+_RUN_TOGETHER = 0.04
+# Of those: the shares with the space a letter off, with one more word, and with a slip as well.
+_SHIFTED, _RUNS_FURTHER, _ALSO_MISSPELT = 0.15, 0.2, 0.08
 # Writers take care over names, and a wrong acronym or obscure name is mostly past repair.
 _NAME_CARE, _OBSCURE_CARE, _FAMILIAR_LOG_PRIOR = 0.4, 0.2, -11.5
 _ATTACK_WEIGHT, _SECOND_ATTACK_EDIT = 1.1, 0.03
@@ -38,7 +43,14 @@ class Slip(NamedTuple):
 
 
 class Corrupter:
-    def __init__(self, lexicon: Lexicon, rules: SpellingRules, known: KnownSlips) -> None:
+    def __init__(
+        self,
+        lexicon: Lexicon,
+        rules: SpellingRules,
+        known: KnownSlips,
+        by_ear: Callable[[str, Random], str] | None = None,
+    ) -> None:
+        self._by_ear = by_ear
         self._lexicon, self._rules, self._known = lexicon, rules, known
         self._alphabet = lexicon.vocabulary.alphabet
         self._extra_weights = np.array([sum(known.extra.get(word, {}).values()) for word in lexicon.vocabulary.words])
@@ -48,17 +60,30 @@ class Corrupter:
             for right, options in phrases.items()
             if " " in right
         }
-        self._kinds = _KINDS | {"rules": 1 - sum(_KINDS.values())}
+        self._kinds, self._query_kinds = (
+            kinds | {"rules": 1 - sum(kinds.values())} for kinds in (_KINDS, _QUERY_KINDS)
+        )
+        self._keys = lexicon.settings.get("keyboard", {})
 
-    def corrupt(self, lines: Sequence[str], rate: float, attack: float, random: Random) -> tuple[str, list[Slip]]:
+    def corrupt(
+        self,
+        lines: Sequence[str],
+        rate: float,
+        attack: float,
+        random: Random,
+        protect: bool = True,
+        queries: bool = False,
+    ) -> tuple[str, list[Slip]]:
         """Get about the share `rate` of words wrong, and the share `attack` of those by uniform edits."""
-        text, _, tokens = tokenize(self._lexicon, lines)
+        text, _, tokens, *_ = tokenize(self._lexicon, lines, protect)
         lengths, plain = tokens.ends - tokens.starts, tokens.kinds == PLAIN
         log_priors, capitalised = self._lexicon.counts.words[tokens.ids][:, [LOG_PRIOR, CAPITALISED]].T
         is_name = capitalised > 0.5
         is_obscure = is_name & ((log_priors < _FAMILIAR_LOG_PRIOR) | (tokens.cases == UPPER))
         is_obscure |= tokens.ids == UNKNOWN
         care = np.where(is_name, _NAME_CARE, 1.0) * np.where(is_obscure, _OBSCURE_CARE, 1.0)
+        # Nobody proofreads a query, and a name is as hard to spell as any word.
+        care, kinds = (np.sqrt(np.sqrt(care)), self._query_kinds) if queries else (care, self._kinds)
         pairs = (tokens.ids.astype(np.int64) << ID_BITS | np.roll(tokens.ids, -1)).tolist()
         runs_on = _RUN_TOGETHER * (1 + (lengths <= 2))
         phrase_weights = [sum(self._phrases[pair].values()) if pair in self._phrases else 0 for pair in pairs]
@@ -83,11 +108,16 @@ class Corrupter:
             elif cause == 2:
                 wrong = draw(self._known.extra[word], random)
             elif cause == 1:
-                wrong = self._slip(word, draw(self._kinds, random), random)
+                wrong = self._slip(word, draw(kinds, random), random)
             elif can_absorb_next[token] and text[end : starts[token + 1]] == " ":
-                end = ends[token + 1]
-                joined = {fold(text[start:end]).replace(" ", ""): runs_on[token]}
-                wrong = draw(joined | self._phrases.get(pairs[token], {}), random)
+                last = token + 1
+                while random.random() < _RUNS_FURTHER * (last - token) ** 1.5 and last - token < 5:
+                    if not can_absorb_next[last] or text[ends[last] : starts[last + 1]] != " ":
+                        break
+                    last += 1
+                end = ends[last]
+                joined = {self._run_together(fold(text[start:end]).split(" "), random): runs_on[token]}
+                wrong = draw(joined | (self._phrases.get(pairs[token], {}) if last == token + 1 else {}), random)
             else:
                 continue
             changes.append((start, end, wrong))
@@ -95,13 +125,22 @@ class Corrupter:
 
     def corrupt_as_in_paper(self, lines: Sequence[str], random: Random) -> tuple[str, list[Slip]]:
         """One inner edit in every word of more than three letters."""
-        text, _, tokens = tokenize(self._lexicon, lines)
+        text, _, tokens, *_ = tokenize(self._lexicon, lines)
         chosen = (tokens.kinds == PLAIN) & (tokens.ends - tokens.starts > 3)
         changes = []
         for start, end in zip(tokens.starts[chosen].tolist(), tokens.ends[chosen].tolist(), strict=True):
             word = fold(text[start:end])
             changes.append((start, end, word[0] + random_edit(word[1:-1], self._alphabet, random) + word[-1]))
         return _apply(text, changes)
+
+    def _run_together(self, words: list[str], random: Random) -> str:
+        if len(words) == 2 and random.random() < _SHIFTED:
+            letters, cut = "".join(words), len(words[0]) + random.choice((-1, -1, 1))
+            return f"{letters[:cut]} {letters[cut:]}".strip()
+        longest = words.index(max(words, key=len))
+        if len(words[longest]) > 4 and random.random() < _ALSO_MISSPELT:
+            words[longest] = self._slip(words[longest], "rules", random)
+        return "".join(words)
 
     def _attack(self, word: str, random: Random) -> str:
         if len(word) > 1 and random.random() > _SEARCHING_SHARE:
@@ -124,8 +163,15 @@ class Corrupter:
         if kind == "stretch":
             place = random.choice([len(word) - 1, random.randrange(len(word))])
             return word[:place] + word[place] * random.randint(2, 6) + word[place:]
-        if kind == "uniform":
+        if kind == "next_key" and (keys := self._keys.get(word[place := random.randrange(len(word))])):
+            return word[:place] + random.choice(keys) + word[place + (random.random() < 0.65) :]
+        if kind in ("uniform", "next_key"):
             return random_edit(word, self._alphabet, random)
+        if kind == "by_ear" and self._by_ear and len(word) > 3 and (wrong := self._by_ear(word, random)) != word:
+            return wrong
+        if len(word) > 5 and random.random() < _BARE_STEM_SHARE:
+            stems = (word.removesuffix(suffix) for suffix in self._lexicon.settings["suffixes"] if len(suffix) < 3)
+            word = next((stem for stem in stems if stem != word and stem in self._lexicon.vocabulary.ids), word)
         if word in self._known.usual and random.random() < LISTED_SHARE / self._kinds["rules"]:
             return draw(self._known.usual[word], random)
         for _ in range(_MAX_RULES):
@@ -141,7 +187,7 @@ class Corrupter:
         members = slice(starts[word_id], starts[word_id + 1])
         own_prior, options = lexicon.counts.words[word_id, LOG_PRIOR], {word: math.exp(-8)}
         for (other, second), row in zip(words[members].tolist(), details[members].tolist(), strict=True):
-            if second == NONE and not row[MARKS] & LISTED:
+            if second == NONE and not row[MARKS] & (LISTED | ABUSE):
                 pull = min(0.3 * float(lexicon.counts.words[other, LOG_PRIOR] - own_prior), 1)
                 options[lexicon.vocabulary.words[other]] = math.exp(pull - row[HUMAN_COST] / STEPS_PER_NAT)
         return draw(options, random)

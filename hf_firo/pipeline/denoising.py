@@ -52,6 +52,8 @@ class TextDenoisingPipeline(Pipeline):
                 f"Expected a tokenizer with the model's {model.config.vocab_size} words, got {tokenizer.vocab_size}. "
                 "Use the tokenizer that was saved with the model."
             )
+        if model.config.format_version < tokenizer.lexicon().format_version:
+            raise ValueError("Expected a tokenizer of the model's format, got a later one. Use the one saved with it.")
         # Most of the work is on the CPU anyway, and a process that has used CUDA cannot fork.
         if kwargs.get("device") is None and not getattr(model, "hf_device_map", None):
             kwargs["device"] = model.device

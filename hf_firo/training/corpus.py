@@ -4,11 +4,12 @@ A fold is trained on with counts from the other folds alone, so the model meets 
 meet those of new text: some were seen before, some were not.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from hf_firo.engine.text.characters import code_points
+from hf_firo.engine.text.characters import code_points, fold
 from hf_firo.engine.text.protection import protected_characters
 from hf_firo.engine.text.words import Tokens, scan
 
@@ -19,6 +20,12 @@ _MAX_BLOCK_LINES = 300
 _HELD_OUT_ONE_IN = 50
 _MAX_HELD_OUT_LINES = 5000
 _CHUNK_LINES = 20_000
+_WORD = re.compile(r"[\w']+")
+
+
+def without_misspelt(lines: Sequence[str], misspellings: set[str]) -> list[str]:
+    """Whoever makes a known misspelling in a line is likely to have made other slips in it."""
+    return [line for line in lines if misspellings.isdisjoint(_WORD.findall(fold(line)))]
 
 
 def split_corpus(lines: Sequence[str]) -> tuple[list[list[str]], list[str]]:
@@ -30,7 +37,7 @@ def split_corpus(lines: Sequence[str]) -> tuple[list[list[str]], list[str]]:
     stride = max(_HELD_OUT_ONE_IN, len(lines) // _MAX_HELD_OUT_LINES)
     held_out = [line for block in blocks[stride // 2 :: stride] for line in block]
     del blocks[stride // 2 :: stride]
-    return [[line for block in blocks[fold::FOLDS] for line in block] for fold in range(FOLDS)], held_out
+    return [[line for block in blocks[part::FOLDS] for line in block] for part in range(FOLDS)], held_out
 
 
 def scan_lines(lines: Sequence[str], characters: np.ndarray, table: np.ndarray) -> Iterator[tuple[str, Tokens]]:

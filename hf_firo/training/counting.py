@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -50,7 +51,8 @@ class CorpusCounter:
     def __init__(self, folds: Sequence[TokenStream], vocabulary: Vocabulary, lists: Lists, recipe: Recipe) -> None:
         self._max_bytes = int(recipe.ngram_megabytes * 1e6)
         self._tallies = [_word_tallies(stream, len(vocabulary)) for stream in folds]
-        self._ngrams = [np.unique(_ngram_keys(stream.ids), return_counts=True) for stream in folds]
+        with ThreadPoolExecutor(recipe.loader_workers or 1) as pool:
+            self._ngrams = list(pool.map(lambda stream: np.unique(_ngram_keys(stream.ids), return_counts=True), folds))
         keys = np.sort(np.concatenate([keys for keys, _ in self._ngrams]))
         self._keys = keys[np.append(True, keys[1:] != keys[:-1])]
         self._totals = np.zeros(len(self._keys), dtype=np.int64)
@@ -58,13 +60,13 @@ class CorpusCounter:
             self._totals[self._keys.searchsorted(keys)] += counts
 
         words = vocabulary.words
-        self.outside = np.array([lists.frequencies.get(word, 0.0) for word in words])
+        self._outside = np.array([max(lists.frequencies.get(word, 0.0), lists.names.get(word, 0.0)) for word in words])
         wrong = known_misspellings(words, lists, recipe)
         self._also_misspelling = np.array([word in wrong for word in words])
         self._abroad = np.max(
             [[language.get(word, 0.0) for word in words] for language in (*lists.foreign, {})], axis=0
         )
-        names = {word.lower() for word in lists.words} - lists.words
+        names = ({word.lower() for word in lists.words} | lists.names.keys()) - lists.words
         self._usually_capitalised = np.array(
             [0.9 if word in names else 0.1 if word in lists.words else 0.5 for word in words]
         )
@@ -79,9 +81,9 @@ class CorpusCounter:
 
         uses, lower, capital = tallies
         prior = share = (uses + UNSEEN_COUNT) / uses.sum()
-        if self.outside.any():
+        if self._outside.any():
             # Frequency lists count a misspelling as a use of the word that it happens to spell.
-            outside = np.where(self._also_misspelling, np.minimum(self.outside, 3 * share), self.outside)
+            outside = np.where(self._also_misspelling, np.minimum(self._outside, 3 * share), self._outside)
             prior = np.where(outside > 0, _OUTSIDE_WEIGHT * outside + (1 - _OUTSIDE_WEIGHT) * share, share)
         columns = (
             np.log(prior),

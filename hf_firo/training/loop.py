@@ -67,7 +67,8 @@ def fit(
     start = load_checkpoint(checkpoint, model, optimizer)
     objective, optimizer = accelerator.prepare(_Objective(model), optimizer)
     numbers = range(start * per_step + accelerator.process_index, steps * per_step, processes)
-    loader = iter(DataLoader(batches, batch_size=None, sampler=numbers, num_workers=recipe.loader_workers))
+    on_gpu = accelerator.device.type == "cuda"
+    loader = iter(DataLoader(batches, None, sampler=numbers, num_workers=recipe.loader_workers, pin_memory=on_gpu))
 
     running_loss = 0.0
     quiet = not accelerator.is_main_process
@@ -77,7 +78,7 @@ def fit(
                 group["lr"] = recipe.learning_rate * _learning_rate_factor(step, context_steps, steps)
             for remaining in reversed(range(own_batches)):
                 with accelerator.no_sync(objective) if remaining else nullcontext():
-                    loss = objective(send_to_device(next(loader), accelerator.device))
+                    loss = objective(send_to_device(next(loader), accelerator.device, non_blocking=on_gpu))
                     accelerator.backward(loss / own_batches)
             optimizer.step()
             optimizer.zero_grad()

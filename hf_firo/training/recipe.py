@@ -8,14 +8,24 @@ from pathlib import Path
 from typing import Any, get_args, get_origin
 
 from hf_firo._files import reading_codec
+from hf_firo.engine.calibration import calibration_of
 from hf_firo.engine.clusters.custom import cluster_factory
+from hf_firo.engine.spans.rules import MAX_MEANT
 from hf_firo.model.configuration import FiroConfig
+from hf_firo.noise.keyboards import QWERTY
 
 RECIPES = Path(__file__).parent / "recipes"
 FROM_WORDFREQ = "wordfreq:"
 NOISES = ("mixed", "paper")
 _FILE_SETTINGS = (
     "corpus",
+    "informal_corpus",
+    "query_corpus",
+    "start_from",
+    "names",
+    "typos",
+    "shapes",
+    "sound_spellings",
     "word_lists",
     "regional_lists",
     "word_frequencies",
@@ -68,6 +78,19 @@ class Recipe:
     checkpoint_steps: int = 200
     loader_workers: int = 0
 
+    informal_corpus: list[str] = field(default_factory=list)
+    query_corpus: list[str] = field(default_factory=list)
+    names: list[str] = field(default_factory=list)
+    typos: list[str] = field(default_factory=list)
+    shapes: list[str] = field(default_factory=lambda: [str(RECIPES / "english" / "shapes.tsv")])
+    sound_spellings: list[str] = field(default_factory=list)
+    rebuses: list[list] = field(default_factory=list)
+    vowels: str = ""
+    keyboard: list[str] = field(default_factory=lambda: list(QWERTY))
+    start_from: list[str] = field(default_factory=list)
+    context_batch_words: int = 2_500
+    calibration: dict = field(default_factory=dict)
+
     def __post_init__(self) -> None:
         for setting in fields(self):
             value, kind = getattr(self, setting.name), get_origin(setting.type) or setting.type
@@ -78,12 +101,14 @@ class Recipe:
                 raise ValueError(f"Expected the setting {setting.name} to be positive, got {value!r}.")
             if kind in (int, float) and value >= _NUMBER_LIMIT:
                 raise ValueError(f"Expected the setting {setting.name} to be below {_NUMBER_LIMIT:,}, got {value!r}.")
-        for name, kinds in (("sounds", [str, str]), ("habits", [str, str, float])):
+        for name, kinds in (("sounds", [str, str]), ("rebuses", [str, str]), ("habits", [str, str, float])):
             for rule in getattr(self, name):
                 if list(map(type, rule)) != kinds:
                     raise ValueError(
                         f"Expected each of {name} to be {[kind.__name__ for kind in kinds]}, got {rule!r}."
                     )
+        if long := [rebus for rebus in self.rebuses if len(rebus[0]) != 1 or len(rebus[1]) > MAX_MEANT]:
+            raise ValueError(f"Expected each of rebuses to be a sign and up to {MAX_MEANT} letters, got {long[0]!r}.")
         for habit in self.habits:
             _check_habit(*habit)
         reading_codec(self.encoding)
@@ -91,6 +116,8 @@ class Recipe:
             raise ValueError(f"Expected noise to be one of {NOISES}, got {self.noise!r}.")
         if bool(self.corpus) == bool(self.dataset):
             raise ValueError("Expected either text files or a dataset to train on. Give FILE arguments or --dataset.")
+        if len(self.start_from) > 1:
+            raise ValueError(f"Expected start_from to hold one model folder or none, got {self.start_from}.")
         if len(self.regional_lists) % 2:
             raise ValueError(f"Expected regional_lists to come in twos, got {len(self.regional_lists)} files.")
         _reject_unknown(
@@ -101,6 +128,7 @@ class Recipe:
                 raise ValueError(f"Expected the setting model.{name} to be a positive whole number, got {size!r}.")
         FiroConfig(**self.model)
         cluster_factory(self.clusters)
+        calibration_of(self.calibration)
 
 
 def _check_habit(pattern: str, replacement: str, rate: float) -> None:
@@ -152,7 +180,7 @@ def load_recipe(name: str | None = None, data: Path | None = None, **overrides: 
         except ValueError as error:
             raise ValueError(f"Expected TOML in UTF-8 in {path}, got: {error}.") from error
         if overrides.keys() & {"corpus", "dataset"}:
-            settings |= {"corpus": [], "dataset": ""}
+            settings |= {"corpus": [], "dataset": "", "informal_corpus": [], "query_corpus": []}
         for key in settings.keys() & set(_FILE_SETTINGS) - overrides.keys():
             if isinstance(settings[key], list):
                 settings[key] = [_located(str(entry), path, data) for entry in settings[key]]

@@ -13,6 +13,7 @@ from pathlib import Path
 from hf_firo._extras import import_extra
 from hf_firo._files import open_text
 from hf_firo.engine.text.characters import fold
+from hf_firo.training.real_typos import Sentence, read_sentences, word_pairs
 from hf_firo.training.recipe import FROM_WORDFREQ, Recipe
 
 RowTest = Callable[[list[str]], bool]
@@ -20,6 +21,9 @@ RowTest = Callable[[list[str]], bool]
 _logger = logging.getLogger(__name__)
 _SEPARATOR = re.compile(r"\t|->|[,;]")
 _MAX_LINE = 4000
+# The share of all words that each list of names is taken to cover.
+_NAME_LIST_SHARE = 1e-3
+_NAME_WORD = re.compile(r"[^\W\d_]{3,}")
 _LINE_PIECE = re.compile(rf"\S.{{0,{_MAX_LINE}}}(?!\S)|\S+")
 
 
@@ -40,7 +44,7 @@ def _lines(path: Path, encoding: str) -> Iterator[tuple[int, str]]:
 
 
 def read_corpus(recipe: Recipe) -> list[str]:
-    """The corpus as lines. Long ones are cut between words."""
+    """The edited corpus as lines. Long ones are cut between words."""
     if recipe.dataset:
         datasets = import_extra("datasets", "train")
         dataset = datasets.load_dataset(recipe.dataset, recipe.dataset_config or None, split=recipe.split)
@@ -52,7 +56,18 @@ def read_corpus(recipe: Recipe) -> list[str]:
         texts = (text for batch in dataset.iter(10_000) for text in batch[recipe.text_column] if text)
         lines = (line.strip() for text in texts for line in text.splitlines())
     else:
-        lines = (line for path in files(recipe.corpus) for _, line in _lines(path, recipe.encoding))
+        apart = set(files([*recipe.informal_corpus, *recipe.query_corpus]))
+        lines = (
+            line for path in files(recipe.corpus) if path not in apart for _, line in _lines(path, recipe.encoding)
+        )
+    return _cut(lines)
+
+
+def read_lines(patterns: Iterable[str], encoding: str) -> list[str]:
+    return _cut(line for path in files(patterns) for _, line in _lines(path, encoding))
+
+
+def _cut(lines: Iterable[str]) -> list[str]:
     return [
         piece for line in lines if line for piece in ([line] if len(line) <= _MAX_LINE else _LINE_PIECE.findall(line))
     ]
@@ -115,6 +130,30 @@ def _frequencies(source: str, encoding: str, size: str) -> dict[str, float]:
     return {word: count / total for word, count in totals.items() if count}
 
 
+def _names(path: Path, encoding: str) -> dict[str, float]:
+    """The words of rows of a name and, after a tab, an optional count; each with a made-up share of all words."""
+    totals: defaultdict[str, float] = defaultdict(float)
+    for _, line in _lines(path, encoding):
+        name, _, count = line.partition("\t")
+        for word in _NAME_WORD.findall(fold(name)):
+            totals[word] += float(count) if _is_count(count) else 1
+    total = sum(totals.values())
+    return {word: _NAME_LIST_SHARE * count / total for word, count in totals.items() if count}
+
+
+def _shapes(path: Path, encoding: str) -> Iterator[tuple[str, str, float]]:
+    """Commas and quotes are shapes here, so only tabs part the fields."""
+    for number, line in _lines(path, encoding):
+        if line.startswith("#"):
+            continue
+        row = line.split("\t")
+        if len(row) != 3 or not _is_count(row[2]) or not 0 < float(row[2]) <= 1:
+            raise ValueError(
+                f"Expected letters, their reading and a rate, with tabs, on line {number} of {path}, got {row}."
+            )
+        yield row[0], row[1], float(row[2])
+
+
 @dataclass
 class Lists:
     """A recipe's optional inputs. All words are folded, but for those of `words`."""
@@ -126,6 +165,10 @@ class Lists:
     foreign: list[dict[str, float]]
     misspellings: list[list[tuple[str, str]]]  # for each file: (wrong, right)
     confusions: list[list[str]]
+    names: dict[str, float]  # made-up frequencies
+    typos: list[Sentence]
+    shapes: list[tuple[str, str, float]]  # (meant, written, rate), in their own case
+    sound_spellings: list[list[str]]
 
 
 def read_lists(recipe: Recipe) -> Lists:
@@ -146,12 +189,24 @@ def read_lists(recipe: Recipe) -> Lists:
         _checked_rows(path, recipe.encoding, "a misspelling and its correction", lambda row: len(row) > 1, _look_alike)
         for path in files(recipe.misspellings)
     )
+    misspellings = [[(fold(row[0]), fold(right)) for row in table for right in row[1:]] for table in tables]
+    words = {word for row in rows(recipe.word_lists) for word in row}
+    typos = [sentence for path in files(recipe.typos) for sentence in read_sentences(path, recipe.encoding)]
+    if pairs := [pair for pair in word_pairs(typos, words) if _look_alike(list(pair))]:
+        misspellings.append(pairs)
+    names: dict[str, float] = {}
+    for path in files(recipe.names):
+        names |= {name: max(share, names.get(name, 0)) for name, share in _names(path, recipe.encoding).items()}
     return Lists(
-        words={word for row in rows(recipe.word_lists) for word in row},
+        words=words,
         regional=regional,
         offensive=folded(recipe.offensive_words),
         frequencies=dict(frequencies),
         foreign=[_frequencies(source, recipe.encoding, "small") for source in recipe.foreign_frequencies],
-        misspellings=[[(fold(row[0]), fold(right)) for row in table for right in row[1:]] for table in tables],
+        misspellings=misspellings,
         confusions=[list(map(fold, row)) for row in rows(recipe.confusions)],
+        names=names,
+        typos=typos,
+        shapes=[shape for path in files(recipe.shapes) for shape in _shapes(path, "utf-8-sig")],
+        sound_spellings=[list(map(fold, row)) for row in rows(recipe.sound_spellings)],
     )

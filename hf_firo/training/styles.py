@@ -12,6 +12,9 @@ _SENTENCE_START = re.compile(r"[.!?][\"”’]? +")
 _PUNCTUATION = re.compile(r"[.,;:!?\"“”](?!\w)|(?<!\w)[\"“]")
 _FOREIGN_SHARE = 0.025
 _MID_SENTENCE_SHARE = 0.12
+_REAL_QUERY_SHARE = 0.4
+_QUERY_WORD = re.compile(r"[^\W_]+(?:['’-][^\W_]+)*")
+_SHORT_WORD = 3
 
 
 def _excerpt(line: str, random: Random) -> str:
@@ -44,6 +47,21 @@ def _restyled(line: str, random: Random) -> str:
     return _PUNCTUATION.sub("", line) if draw < 0.22 else line
 
 
+def _made_up_query(line: str, random: Random) -> str:
+    """A few words around a name or a long word, in lower case, and often without the short ones."""
+    words = _QUERY_WORD.findall(_excerpt(line, random)) or [line]
+    places = random.choices(range(len(words)), k=3)
+    centre = max(places, key=lambda place: len(words[place]) + 4 * (place > 0 and words[place][0].isupper()))
+    chosen = words[max(centre - random.randint(0, 3), 0) : centre + random.randint(1, 4)]
+    if random.random() < 0.5:
+        chosen = [word for word in chosen if len(word) > _SHORT_WORD or not word.islower()] or chosen
+    elif len(chosen) > 1 and len(chosen[-1]) <= _SHORT_WORD:
+        chosen.pop()
+    if random.random() < 0.15:
+        chosen.insert(random.choice((0, len(chosen))), max(random.choices(words, k=3), key=len))
+    return " ".join(chosen).lower()
+
+
 class LineSampler:
     """Draws restyled lines, and now and then a made-up sentence of another language, which is to be left alone."""
 
@@ -59,6 +77,18 @@ class LineSampler:
             if self._languages and random.random() < _FOREIGN_SHARE:
                 foreign.append(self._foreign_line(random))
         return chosen, foreign
+
+    def queries(self, lines: Sequence[str], queries: Sequence[str], words: int, random: Random) -> list[str]:
+        """Real queries, and some made of `lines`."""
+        chosen = []
+        while words > 0:
+            if queries and random.random() < _REAL_QUERY_SHARE:
+                query = random.choice(queries)
+                chosen.append(query if random.random() < 0.15 else query.lower().rstrip("?."))
+            else:
+                chosen.append(_made_up_query(random.choice(lines), random))
+            words -= chosen[-1].count(" ") + 1
+        return chosen
 
     def _foreign_line(self, random: Random) -> str:
         words, bounds = random.choice(self._languages)

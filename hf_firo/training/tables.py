@@ -2,32 +2,39 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from random import Random
+from typing import Any
 
 import numpy as np
 
 from hf_firo.engine.clusters.edit_costs import NO_RULE, STEPS_PER_NAT
-from hf_firo.engine.clusters.members import NONE, Clusters
+from hf_firo.engine.clusters.members import DETAILS, NONE, TRICK_COST, Clusters
 from hf_firo.engine.clusters.space import Misspellings
 from hf_firo.engine.clusters.spelling import MAX_LETTERS, spell
 from hf_firo.engine.clusters.vocabulary import WRITABLE, Vocabulary
 from hf_firo.engine.features.counts import CAPITALISED, LOG_PRIOR, Counts
 from hf_firo.engine.features.lexicon import Lexicon, named_arrays
-from hf_firo.engine.features.unknown_words import LETTER_CLASSES, Evidence, fingerprint
+from hf_firo.engine.features.unknown_words import LETTER_CLASSES, LOG_ABSENT, Evidence, fingerprint
+from hf_firo.engine.spans.rules import Rules
 from hf_firo.noise.edits import random_edit
+from hf_firo.noise.keyboards import key_neighbours
 from hf_firo.noise.known_slips import KnownSlips, weighted_pairs
 from hf_firo.noise.rules import SpellingRules
+from hf_firo.training.reading_rules import disguise_rules, scan_rules
 from hf_firo.training.recipe import Recipe
 from hf_firo.training.sources import Lists
-from hf_firo.training.word_selection import find_affixes, habit_pairs
+from hf_firo.training.word_selection import find_affixes, find_vowels, habit_pairs
 
 _FOREIGN_WORDS = 12_000
+_COMMON_LOG_PRIOR = -13.0
 # With few real pairs, uniform edits of frequent words make up the number that the rules are learned from.
 _MIN_PAIRS = 5000
 _HABIT_WORDS = 60_000
 _CHUNK_WORDS = 10_000
 _SHARED_ROWS_ONE_IN = 16
+# Most words are rare, and most of a rare word's rivals hopeless. Storing only the best halves the table.
+_RARE_LOG_PRIOR, _RARE_CLUSTER_SIZE = -15.5, 4
 
 
 def learn_noise(
@@ -75,53 +82,76 @@ def _letter_model(vocabulary: Vocabulary) -> np.ndarray:
     return np.log(smoothed / smoothed.sum(2, keepdims=True)).astype(np.float32)
 
 
-def _evidence(vocabulary: Vocabulary, lists: Lists) -> Evidence:
+def _evidence(vocabulary: Vocabulary, log_priors: np.ndarray, lists: Lists) -> Evidence:
     abroad: dict[str, float] = {}
     for language in lists.foreign:
         for word, share in Counter(language).most_common(_FOREIGN_WORDS):
             abroad[word] = max(abroad.get(word, 0), share)
+    home = {name: share for name, share in lists.names.items() if math.log(share) > LOG_ABSENT} | lists.frequencies
+    # A word this common is known in every fold, so nothing is ever asked about it.
+    common = {vocabulary.words[word] for word in np.flatnonzero(log_priors > _COMMON_LOG_PRIOR).tolist()}
     words = sorted(
-        word for word in {*lists.frequencies, *abroad} if len(word) <= MAX_LETTERS and vocabulary.is_native(word)
+        word for word in {*home, *abroad} - common if len(word) <= MAX_LETTERS and word.replace("'", "").isalpha()
     )
-    shares = np.array([(lists.frequencies.get(word, 1), abroad.get(word, 1)) for word in words]).reshape(-1, 2)
+    shares = np.array([(home.get(word, 1), abroad.get(word, 1)) for word in words]).reshape(-1, 2)
     prints, firsts = np.unique(fingerprint(spell(words, vocabulary.letter_codes).hashes), return_index=True)
     rarities = np.minimum(np.round(-np.log(shares) * STEPS_PER_NAT), NO_RULE).astype(np.int8)
     return Evidence(prints, rarities[firsts], _letter_model(vocabulary))
 
 
 def _known_clusters(lexicon: Lexicon) -> Clusters:
-    vocabulary, chunks = lexicon.vocabulary, []
+    vocabulary, space = lexicon.vocabulary, lexicon.space
     native = np.flatnonzero([vocabulary.is_native(word) for word in vocabulary.words]).astype(np.int32)
+    sizes, words, details = np.zeros(len(vocabulary) + 1, dtype=np.int32), [], []
     for ids in np.array_split(native, len(native) // _CHUNK_WORDS + 1):
-        chunks.append(
-            lexicon.space.clusters([vocabulary.words[i] for i in ids], ids, np.zeros(len(ids), dtype=np.bool_))
+        found = space.clusters(
+            [vocabulary.words[i] for i in ids], ids, np.zeros(len(ids), np.bool_), lexicon.reads_spans
         )
-    sizes = np.zeros(len(vocabulary) + 1, dtype=np.int32)
-    sizes[native + 1] = np.concatenate([np.diff(chunk.starts) for chunk in chunks])
-    words, details = (
-        np.concatenate([chunk.words for chunk in chunks]),
-        np.concatenate([chunk.details for chunk in chunks]),
-    )
-    return Clusters(np.cumsum(sizes, dtype=np.int32), words, details)
+        own_sizes = np.diff(found.starts)
+        is_rare = (space.log_priors[ids] < _RARE_LOG_PRIOR) & lexicon.reads_spans
+        sizes[ids + 1] = np.where(is_rare, np.minimum(own_sizes, _RARE_CLUSTER_SIZE), own_sizes)
+        kept = np.arange(len(found.words)) < (found.starts[:-1] + sizes[ids + 1]).repeat(own_sizes)
+        words.append(found.words[kept])
+        details.append(found.details[kept])
+    return Clusters(np.cumsum(sizes, dtype=np.int32), np.concatenate(words), np.concatenate(details))
+
+
+def with_known_clusters(words: Sequence[str], arrays: Mapping[str, np.ndarray], settings: Mapping[str, Any]) -> Lexicon:
+    """The lexicon of these tables, with the stored clusters made anew. No other table depends on the priors."""
+    nothing = Clusters(np.empty(0), np.empty(0), np.empty((0, DETAILS)))
+    lexicon = Lexicon(words, {**arrays, **named_arrays(clusters=nothing)}, settings)
+    clusters = _known_clusters(lexicon)
+    if lexicon.format_version == 1:
+        clusters = clusters._replace(details=clusters.details[:, :TRICK_COST].copy())
+    return Lexicon(words, {**arrays, **named_arrays(clusters=clusters)}, settings)
 
 
 def build_lexicon(vocabulary: Vocabulary, counts: Counts, lists: Lists, recipe: Recipe) -> Lexicon:
-    rules, known = learn_noise(vocabulary, counts.words[:, LOG_PRIOR].astype(np.float32), lists, recipe)
-    settings: dict[str, object] = {
-        "alphabet": vocabulary.alphabet,
+    alphabet, codes, log_priors = (
+        vocabulary.alphabet,
+        vocabulary.letter_codes,
+        counts.words[:, LOG_PRIOR].astype(np.float32),
+    )
+    rules, known = learn_noise(vocabulary, log_priors, lists, recipe)
+    keys = key_neighbours(recipe.keyboard)
+    settings = {
+        "alphabet": alphabet,
         "lookalikes": vocabulary.lookalikes,
         **find_affixes(vocabulary),
+        "sounds": recipe.sounds,
+        "clusters": recipe.clusters,
+        "vowels": recipe.vowels or find_vowels(alphabet),
+        "keyboard": {key: "".join(near for near in keys[key] if near in alphabet) for key in alphabet if key in keys},
     }
-    settings |= {"sounds": recipe.sounds, "clusters": recipe.clusters}
     arrays = {"flags": vocabulary.flags} | named_arrays(
         counts=counts,
-        edits=rules.costs(vocabulary.letter_codes),
+        edits=rules.costs(codes),
         misspellings=_misspelling_table(known, vocabulary),
-        evidence=_evidence(vocabulary, lists),
-        clusters=Clusters(np.empty(0), np.empty(0), np.empty(0)),
+        evidence=_evidence(vocabulary, log_priors, lists),
+        disguises=Rules.of(disguise_rules(alphabet, keys, recipe.rebuses), codes),
+        shapes=Rules.of(scan_rules(alphabet, lists.shapes), codes),
     )
-    arrays |= named_arrays(clusters=_known_clusters(Lexicon(vocabulary.words, arrays, settings)))
-    return Lexicon(vocabulary.words, arrays, settings)
+    return with_known_clusters(vocabulary.words, arrays, settings)
 
 
 def embedding_rows(words: Sequence[str], counts: Counts, rows: int) -> np.ndarray:

@@ -6,29 +6,33 @@ import shutil
 from dataclasses import asdict
 from datetime import timedelta
 from pathlib import Path
+from typing import Any
 
 import torch
 from accelerate import Accelerator
 from accelerate.utils import DistributedDataParallelKwargs, InitProcessGroupKwargs, set_seed
 
 from hf_firo._files import apply_umask, staged, write_text
-from hf_firo.engine.features.counts import LOG_PRIOR
 from hf_firo.engine.features.lexicon import Lexicon
+from hf_firo.engine.text.characters import fold
 from hf_firo.model.configuration import FiroConfig
 from hf_firo.model.network import FiroForTextDenoising
 from hf_firo.model.tokenizer import FiroTokenizer
 from hf_firo.model.training_report import write_report
-from hf_firo.noise.corruption import Corrupter
 from hf_firo.pipeline.denoising import TextDenoisingPipeline
 from hf_firo.training.batches import Batches
-from hf_firo.training.corpus import split_corpus
+from hf_firo.training.calibrating import fitted_shifts, with_priors
+from hf_firo.training.corpus import split_corpus, without_misspelt
 from hf_firo.training.held_out import evaluate
+from hf_firo.training.lessons import Fold, Teacher
 from hf_firo.training.loop import DivergedError, fit
 from hf_firo.training.preparation import lexicon_files, load_fold, prepare
+from hf_firo.training.real_typos import without_held_out
 from hf_firo.training.recipe import Recipe
-from hf_firo.training.sources import Lists, read_corpus, read_lists
-from hf_firo.training.styles import LineSampler
-from hf_firo.training.tables import embedding_rows, learn_noise
+from hf_firo.training.sources import Lists, read_corpus, read_lines, read_lists
+from hf_firo.training.tables import embedding_rows
+from hf_firo.training.warm_start import warm_start
+from hf_firo.training.word_selection import known_misspellings
 
 # The other processes wait while the first one counts the corpus.
 _WAIT_LIMIT = timedelta(hours=12)
@@ -38,12 +42,21 @@ _CLAIMED, _PREPARED = "firo-run", "prepared"
 
 def _identity(recipe: Recipe, lines: list[str], lists: Lists, processes: int) -> str:
     """A digest of all that a resumed run must share with the interrupted one."""
-    settings = asdict(recipe) | {"checkpoint_steps": 0, "loader_workers": 0}
+    settings: dict[str, Any] = asdict(recipe) | {"checkpoint_steps": 0, "loader_workers": 0, "calibration": {}}
     settings["batches_per_step"] += -recipe.batches_per_step % processes
     digest = hashlib.sha256(json.dumps([settings, vars(lists)], default=sorted).encode())
     for line in lines:
         digest.update(line.encode(errors="surrogatepass"))
     return digest.hexdigest()
+
+
+def _read_texts(recipe: Recipe, lists: Lists) -> tuple[list[str], set[str]]:
+    """All lines to learn from, and those of them that are queries."""
+    informal, queries = (read_lines(files, recipe.encoding) for files in (recipe.informal_corpus, recipe.query_corpus))
+    if informal or queries:
+        wrong = known_misspellings(map(fold, lists.words), lists, recipe) - lists.words
+        informal, queries = without_misspelt(informal, wrong), without_misspelt(queries, wrong)
+    return without_held_out([*read_corpus(recipe), *informal, *queries], lists.typos), set(queries)
 
 
 def _claim(work: Path, accelerator: Accelerator) -> None:
@@ -84,7 +97,8 @@ def train(recipe: Recipe, output: Path, cpu: bool = False) -> dict[str, object] 
         raise FileExistsError(f"Expected a new or empty output folder, but {output} is in use. Name another.")
     handlers = [DistributedDataParallelKwargs(find_unused_parameters=True), InitProcessGroupKwargs(timeout=_WAIT_LIMIT)]
     accelerator = Accelerator(cpu=cpu, kwargs_handlers=handlers)
-    lists, lines = read_lists(recipe), read_corpus(recipe)
+    lists = read_lists(recipe)
+    lines, queries = _read_texts(recipe, lists)
     folds, held_out = split_corpus(lines)
 
     work = output.with_name(f"{output.name}.partial")
@@ -102,15 +116,20 @@ def train(recipe: Recipe, output: Path, cpu: bool = False) -> dict[str, object] 
 
     lexicon = Lexicon.load(*lexicon_files(work))
     vocabulary = lexicon.vocabulary
-    corrupter = Corrupter(lexicon, *learn_noise(vocabulary, lexicon.counts.words[:, LOG_PRIOR], lists, recipe))
+    teacher = Teacher(lexicon, lists, recipe)
     set_seed(recipe.seed)
     config = FiroConfig(vocab_size=len(vocabulary), **recipe.model)
     model = FiroForTextDenoising(config)
     model.embedding_rows.copy_(
         torch.from_numpy(embedding_rows(vocabulary.words, lexicon.counts, config.num_embeddings))
     )
-    parts = [(fold, *load_fold(work, number, lexicon)) for number, fold in enumerate(folds)]
-    batches = Batches(parts, corrupter, LineSampler(lists.foreign), config, recipe)
+    for folder in recipe.start_from:
+        warm_start(model, vocabulary.words, folder)
+    parts = []
+    for number, own_lines in enumerate(folds):
+        own_lexicon, stream = load_fold(work, number, lexicon)
+        parts.append((Fold(own_lines, [line for line in own_lines if line in queries], own_lexicon), stream))
+    batches = Batches(parts, teacher, config, recipe)
     try:
         fit(model, batches, recipe, accelerator, work / "checkpoint.safetensors")
     except DivergedError:
@@ -122,9 +141,11 @@ def train(recipe: Recipe, output: Path, cpu: bool = False) -> dict[str, object] 
     report: dict[str, object] | None = None
     accelerator.wait_for_everyone()
     if accelerator.is_main_process:
-        denoise = TextDenoisingPipeline(model=model, tokenizer=FiroTokenizer(*lexicon_files(work)), device=model.device)
+        shifts = with_priors(fitted_shifts(model, lexicon, lists.typos, held_out), recipe.calibration)
+        tokenizer = FiroTokenizer(*lexicon_files(work), calibration=shifts)
+        denoise = TextDenoisingPipeline(model=model, tokenizer=tokenizer, device=model.device)
         report = {"corpus_lines": len(lines), "vocabulary": len(vocabulary), "processes": accelerator.num_processes}
-        report |= {"seed": recipe.seed, "held_out": evaluate(denoise, corrupter, held_out, recipe.seed)}
+        report |= {"seed": recipe.seed, "held_out": evaluate(denoise, teacher.corrupter, held_out, recipe.seed)}
         _save(denoise, report, recipe.half_precision_weights, work, output)
     accelerator.end_training()
     return report

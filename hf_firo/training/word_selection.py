@@ -6,16 +6,18 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
+from anyascii import anyascii
 from confusable_homoglyphs import confusables
 
 from hf_firo.engine.clusters.index import MAX_WORDS
 from hf_firo.engine.clusters.spelling import MAX_ALPHABET, MAX_LETTERS
-from hf_firo.engine.clusters.vocabulary import IN_WORD_LIST, OFFENSIVE, SETTLED, WRITABLE, Vocabulary
+from hf_firo.engine.clusters.vocabulary import IN_WORD_LIST, OFFENSIVE, SETTLED, VOUCHED, WRITABLE, Vocabulary
 from hf_firo.engine.text.characters import FOLDED, LETTER, character_table, code_points, fold
 from hf_firo.engine.text.disguises import STRETCH
 from hf_firo.engine.text.hashing import hash_table
 from hf_firo.engine.text.words import SPECIAL_TOKENS, UNKNOWN
 from hf_firo.training.corpus import scan_lines
+from hf_firo.training.rare_words import RareWords
 from hf_firo.training.recipe import Recipe
 from hf_firo.training.sources import Lists
 
@@ -24,6 +26,10 @@ _MIN_LETTER_SHARE = 2e-4
 COMMON_FREQUENCY = 1e-6
 # A clitic such as 's attaches to many stems. Only its frequent combinations are words of their own.
 _MIN_CLITIC_STEMS, _MIN_CLITIC_SHARE = 10, 0.05
+# A shorter word that no word list has is an abbreviation, which is known but never written.
+_MIN_RARE_LENGTH = 5
+# What being in a word list adds to a word's frequency when the vocabulary is cut to size.
+_LISTED_SHARE = 1e-7
 _AFFIXES, _MAX_AFFIX, _MIN_STEM = 60, 5, 4
 # Latin letters below this are real letters of some language, such as the Turkish ı, whatever they look like.
 _END_OF_LATIN = 0x250
@@ -36,6 +42,11 @@ def choose_alphabet(lines: Sequence[str]) -> str:
     entries = character_table("", ())[code_points("".join(sample))]
     letters, counts = np.unique(entries[entries & LETTER != 0] & FOLDED, return_counts=True)
     return "".join(map(chr, letters[counts >= _MIN_LETTER_SHARE * counts.sum()]))
+
+
+def find_vowels(alphabet: str) -> str:
+    """The letters that are written with a Latin vowel."""
+    return "".join(letter for letter in alphabet if anyascii(letter)[-1:] in tuple("aeiou"))
 
 
 def find_lookalikes(alphabet: str) -> dict[str, str]:
@@ -125,7 +136,11 @@ def choose_vocabulary(lines: Sequence[str], lists: Lists, recipe: Recipe) -> Voc
     # A known misspelling stays only if a word list has it in lower case, or as a name that the corpus uses.
     wrong = {word for word in wrong - lists.words if word not in listed or counts[word] < frequent}
     seen = {word for word, count in counts.items() if count >= recipe.min_count and not re.search(r"\d", word)}
-    words = (seen | common | set(filter(is_plain, listed | lists.offensive))) - (wrong - lists.offensive)
+    sure = listed | common | {word for word in seen if counts[word] >= frequent}
+    # Without a word list nothing tells a rare word from a typo, so the corpus is trusted.
+    rare = RareWords.among(counts, sure if listed else sure | seen, lists, alphabet, recipe.min_count)
+    seen -= {word for word in rare.suspect if counts[word] < 2 * recipe.min_count}
+    words = (seen | common | rare.vouched | set(filter(is_plain, listed | lists.offensive))) - (wrong - lists.offensive)
     words = {word for word in words if len(word) <= MAX_LETTERS and word.isprintable()}
     stretched = {
         word
@@ -135,10 +150,11 @@ def choose_vocabulary(lines: Sequence[str], lists: Lists, recipe: Recipe) -> Voc
     words = {word for word in words - stretched if not has_clitic(word) or counts[word] >= frequent}
 
     def is_vouched_for(word: str) -> bool:
-        return not listed or word in listed or word in common or counts[word] >= frequent
+        return not listed or word in sure or (len(word) >= _MIN_RARE_LENGTH and word not in rare.suspect)
 
     def rarity(word: str) -> tuple[float, str]:
-        return -counts[word] / total - lists.frequencies.get(word, 0) - 1e-8 * (word in listed), word
+        outside = max(lists.frequencies.get(word, 0), lists.names.get(word, 0))
+        return -counts[word] / total - outside - _LISTED_SHARE * (word in listed), word
 
     if (size := min(recipe.max_vocabulary, len(words))) > MAX_VOCABULARY:
         raise ValueError(
@@ -153,6 +169,7 @@ def choose_vocabulary(lines: Sequence[str], lists: Lists, recipe: Recipe) -> Voc
         WRITABLE * (is_plain(word) and word not in tails and is_vouched_for(word))
         | IN_WORD_LIST * (word in listed)
         | SETTLED * (word in lists.regional or word in tails)
+        | VOUCHED * (word in common or word in rare.vouched)
         | OFFENSIVE * (word.partition("'")[0] in lists.offensive)
         for word in chosen
     ]

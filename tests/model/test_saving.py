@@ -34,8 +34,8 @@ def test_pipeline_round_trip(denoise, tmp_path):
 
 @pytest.mark.parametrize("name", ["config.json", "tokenizer_config.json"])
 def test_newer_format_is_refused(folder, name):
-    (folder / name).write_text(json.dumps(json.loads((folder / name).read_text()) | {"format_version": 2}))
-    with pytest.raises(ValueError, match=r"version 1, got version 2.*upgrade hf-firo"):
+    (folder / name).write_text(json.dumps(json.loads((folder / name).read_text()) | {"format_version": 3}))
+    with pytest.raises(ValueError, match=r"version 1 to 2, got version 3.*upgrade hf-firo"):
         pipeline("text-denoising", model=str(folder))
 
 

@@ -23,8 +23,8 @@ def test_default_model_repairs_a_string():
     assert result == {
         "denoised_text": "I received the parcel.",
         "corrections": [
-            {"start": 2, "end": 10, "original": "recieved", "replacement": "received"},
-            {"start": 11, "end": 14, "original": "teh", "replacement": "the"},
+            {"start": 2, "end": 10, "original": "recieved", "replacement": "received", "kind": "typo"},
+            {"start": 11, "end": 14, "original": "teh", "replacement": "the", "kind": "typo"},
         ],
     }
     assert all(type(score) is float and 0.9 < score <= 1 for score in scores)

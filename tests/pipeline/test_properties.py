@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hf_firo.engine.features.describe import REACH
+from hf_firo.engine.features.word_features import REACH
 from hf_firo.engine.streaming import denoise_stream
 from hf_firo.engine.text import sections
 

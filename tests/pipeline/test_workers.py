@@ -4,6 +4,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
 import pytest
+from transformers import pipeline
 
 from hf_firo.engine.streaming import denoise_stream
 from hf_firo.pipeline import workers
@@ -57,9 +58,9 @@ def test_spawned_workers_know_the_users_words(denoise, monkeypatch):
 
 
 @pytest.mark.parametrize("noise", ["human", "ocr"])
-def test_a_stream_keeps_its_blocks_of_code_and_broken_words(denoise, noise):
+def test_a_stream_keeps_its_blocks_of_code_and_broken_words(french_model, noise):
     pieces = ["Teh code is impor-\n", "tant:\n```\n", "teh end\n", "teh end\n", "```\nTeh end, teh", " end.\n"] * 9
-    engine = partial(denoise.engine, noise=noise, ignore="^Teh code")
+    engine = partial(pipeline("text-denoising", model=str(french_model)).engine, noise=noise, ignore="^Teh code")
     assert list(stream_in_workers(engine, pieces, 2)) == list(denoise_stream(engine(), pieces))
 
 

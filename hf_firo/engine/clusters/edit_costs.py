@@ -73,9 +73,13 @@ def edit_cost(
                 swapped = meant[start + i] == written[start + j + 1] and meant[start + i + 1] == written[start + j]
                 if swapped:
                     best[i + 2, j + 2] = min(best[i + 2, j + 2], here + FALLBACK_COST)
+            # A piece that no rule has is not the start of a longer one either.
             for a in range(MAX_PIECE):
+                if not meant_pieces[i, a]:
+                    break
                 for b in range(MAX_PIECE):
-                    if meant_pieces[i, a] and written_pieces[j, b]:
-                        cost = here + rules.costs[meant_pieces[i, a], written_pieces[j, b]]
-                        best[i + a + 1, j + b + 1] = min(best[i + a + 1, j + b + 1], cost)
+                    if not written_pieces[j, b]:
+                        break
+                    cost = here + rules.costs[meant_pieces[i, a], written_pieces[j, b]]
+                    best[i + a + 1, j + b + 1] = min(best[i + a + 1, j + b + 1], cost)
     return int(best[rows, columns])

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hf_firo._jit import helper, int64, kernel
+from hf_firo._jit import helper, int64, kernel, prefetch
 from hf_firo.engine.clusters.distance import edit_distance, set_pattern
 from hf_firo.engine.clusters.spelling import Spellings, count_bits
 from hf_firo.engine.text.hashing import SEED, extend, scramble
@@ -33,26 +33,27 @@ def _keys(codes: np.ndarray, length: int, sound: np.uint64, deletions: int, keys
     """Write the sound key and then the subsequences' keys; return how many there are."""
     size, count = min(length, _PREFIX), 1
     keys[0] = int64(scramble(sound) >> np.uint64(1))
-    for first in range(size + 1 if deletions else 1):
-        for second in range(first if deletions > 1 and first else 1):
-            key = SEED
-            for i in range(1, size + 1):
-                if i != first and i != second:
-                    key = extend(key, codes[i])
-            keys[count] = int64(scramble(key) >> np.uint64(1))
-            count += 1
+    for deleted in range(min(deletions, 2) + 1):
+        for first in range(1 if deleted else 0, size + 1 if deleted else 1):
+            for second in range(1 if deleted > 1 else 0, first if deleted > 1 else 1):
+                key = SEED
+                for i in range(1, size + 1):
+                    if i != first and i != second:
+                        key = extend(key, codes[i])
+                keys[count] = int64(scramble(key) >> np.uint64(1))
+                count += 1
     return count
 
 
 @kernel
-def _fill(spellings: Spellings, sounds: np.ndarray, ids: np.ndarray, index: Index) -> None:
+def _fill(spellings: Spellings, sounds: np.ndarray, ids: np.ndarray, deletions: np.ndarray, index: Index) -> None:
     starts, keys = index.bucket_starts, np.empty(_MAX_KEYS, dtype=np.int64)
     last_bucket = len(starts) - 2
     for placing in range(2):
         for at in range(len(ids) - 1, -1, -1):
             word = ids[at]
             length = int64(spellings.lengths[word])
-            for k in range(_keys(spellings.codes[word], length, sounds[word], int64(2), keys)):
+            for k in range(_keys(spellings.codes[word], length, sounds[word], int64(deletions[at]), keys)):
                 bucket = (keys[k] >> _CHECK_BITS) & last_bucket
                 starts[bucket] += -1 if placing else 1
                 if placing:
@@ -63,11 +64,16 @@ def _fill(spellings: Spellings, sounds: np.ndarray, ids: np.ndarray, index: Inde
                 starts[bucket] += starts[bucket - 1]
 
 
-def build_index(spellings: Spellings, sounds: np.ndarray, ids: np.ndarray) -> Index:
-    """Index the words `ids` of `spellings`."""
-    buckets = 1 << (8 * len(ids)).bit_length()
-    index = Index(np.zeros(buckets + 1, dtype=np.int32), np.empty(_MAX_KEYS * len(ids), dtype=np.int32))
-    _fill(spellings, sounds, ids, index)
+def build_index(
+    spellings: Spellings, sounds: np.ndarray, ids: np.ndarray, log_priors: np.ndarray, obscure: float = -np.inf
+) -> Index:
+    """Index the words `ids`, the commonest first. Those below `obscure` are sure to be found only at one edit."""
+    ids = ids[np.argsort(-log_priors[ids], kind="stable")]
+    deletions = np.full(len(ids), 2, dtype=np.int8) - (log_priors[ids] < obscure)
+    size = int(np.where(deletions > 1, _MAX_KEYS, 2 + _PREFIX).sum())
+    buckets = 1 << (8 * size // _MAX_KEYS).bit_length()
+    index = Index(np.zeros(buckets + 1, dtype=np.int32), np.empty(size, dtype=np.int32))
+    _fill(spellings, sounds, ids, deletions, index)
     return index
 
 
@@ -97,8 +103,18 @@ def search(
             for i in range(len(seen)):
                 seen[i] = 0
         set_pattern(positions, words.codes[word], length)
-        for k in range(0 if sounds[word] else 1, _keys(words.codes[word], length, sounds[word], reach, keys)):
-            bucket = (keys[k] >> _CHECK_BITS) & (len(index.bucket_starts) - 2)
+        key_count, last_bucket = (
+            _keys(words.codes[word], length, sounds[word], reach, keys),
+            len(index.bucket_starts) - 2,
+        )
+        for k in range(key_count):
+            prefetch(index.bucket_starts, (keys[k] >> _CHECK_BITS) & last_bucket)
+        for k in range(key_count):
+            prefetch(index.entries, index.bucket_starts[(keys[k] >> _CHECK_BITS) & last_bucket])
+        for k in range(0 if sounds[word] else 1, key_count):
+            bucket = (keys[k] >> _CHECK_BITS) & last_bucket
+            # The keys with fewer deletions come first, and have led to all the words that are nearer.
+            nearest = 0 if k < 2 else 1 if k < 2 + min(length, _PREFIX) else 2
             for at in range(index.bucket_starts[bucket], index.bucket_starts[bucket + 1]):
                 entry = index.entries[at]
                 other, other_length = entry & (MAX_WORDS - 1), (entry >> _ID_BITS) & ((1 << _LENGTH_BITS) - 1)
@@ -106,6 +122,8 @@ def search(
                     continue
                 if (k and abs(other_length - length) > reach) or seen[other] == stamp:
                     continue
+                if log_priors[other] - _EDIT_PENALTY * nearest <= floor:
+                    break
                 seen[other] = stamp
                 # An edit changes at most two bits of the set of letters.
                 least = (count_bits(int64(words.letter_sets[word] ^ vocabulary.letter_sets[other])) + 1) // 2

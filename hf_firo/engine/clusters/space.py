@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from hf_firo.engine.clusters.parts import find_parts
 from hf_firo.engine.clusters.ranking import Queries, rank
 from hf_firo.engine.clusters.sounds import sound_keys, sound_rules
 from hf_firo.engine.clusters.spelling import OTHER, Spellings, point_rows, spell
+from hf_firo.engine.clusters.tricks import Letters, TrickIndex
 from hf_firo.engine.clusters.vocabulary import IN_WORD_LIST, OWN, WRITABLE, Vocabulary
 
 _CLUSTER_SIZE, _PROPOSALS, _MARGIN = 14, 28, 8.0
@@ -82,16 +84,23 @@ class OutputSpace:
         misspellings: Misspellings,
         sounds: Sequence[Sequence[str]],
         kind: str,
+        letters: Letters,
+        obscure_log_prior: float,
     ) -> None:
+        self._letters = letters
         self.vocabulary, self.costs, self.misspellings, self.kind = vocabulary, costs, misspellings, kind
         self.spellings, self.flags, self.log_priors = vocabulary.spellings, vocabulary.flags, log_priors
         self._sound_rules = sound_rules(sounds, vocabulary.letter_codes)
         self._sounds = sound_keys(self.spellings, self._sound_rules)
-        writable = np.flatnonzero(self.flags & WRITABLE)
-        self._index = build_index(self.spellings, self._sounds, writable)
+        self.writable = writable = np.flatnonzero(self.flags & WRITABLE)
+        self._index = build_index(self.spellings, self._sounds, writable, log_priors, obscure_log_prior)
         self._own_index: Index | None = None
         factory = cluster_factory(kind)
         self._members = factory and factory([vocabulary.words[word] for word in writable.tolist()])
+
+    @cached_property
+    def _trick_index(self) -> TrickIndex:
+        return TrickIndex(self.spellings, self.writable, self.log_priors, self._letters)
 
     def with_own_words(self, known_ids: Sequence[int], new_words: Sequence[str]) -> "OutputSpace":
         """A space in which these words are a user's own. The new ones get the ids after the vocabulary's."""
@@ -104,7 +113,10 @@ class OutputSpace:
         ids = np.array([*known_ids, *range(len(self.flags), len(space.flags))], dtype=np.int64)
         space.flags[ids] |= OWN
         space.log_priors[ids] = np.maximum(space.log_priors[ids], _OWN_LOG_PRIOR)
-        space._own_index = build_index(space.spellings, space._sounds, ids)
+        # A number is never a repair.
+        has_digits = [any(map(str.isdigit, word)) for word in new_words]
+        targets = ids[~np.pad(np.array(has_digits, dtype=np.bool_), (len(known_ids), 0))]
+        space._own_index = build_index(space.spellings, space._sounds, targets, space.log_priors)
         return space
 
     def within(self, words: Sequence[str], edits: int, limit: int) -> np.ndarray:
@@ -113,8 +125,11 @@ class OutputSpace:
         silent, reaches = np.zeros(len(words), dtype=np.uint64), np.full(len(words), edits, dtype=np.int8)
         return search(self._index, self.spellings, self.log_priors, spellings, silent, reaches, limit, np.inf)
 
-    def clusters(self, words: Sequence[str], ids: np.ndarray, stretched: np.ndarray) -> Clusters:
-        """The clusters of folded words. `ids` holds NONE for each unknown one."""
+    def clusters(self, words: Sequence[str], ids: np.ndarray, stretched: np.ndarray, hostile: bool = False) -> Clusters:
+        """The clusters of folded words, the likeliest members first. `ids` holds NONE for each unknown word.
+
+        For `hostile` text they hold the words that a trick may hide as well, offensive ones too.
+        """
         spellings = spell(words, self.vocabulary.letter_codes)
         queries = Queries(spellings, sound_keys(spellings, self._sound_rules), ids, stretched)
         listed = np.zeros((2, len(words)), dtype=np.int64)
@@ -127,6 +142,8 @@ class OutputSpace:
         else:
             size, margin = _CLUSTER_SIZE, _MARGIN
             near = self._near(self._index, queries)
+            if hostile:
+                near = np.concatenate([self._trick_index.near(spellings), near], axis=1)
             listed[:] = [self.misspellings.hashes.searchsorted(spellings.hashes, side) for side in ("left", "right")]
             may_be_two = (ids == NONE) | (self.flags[ids] & IN_WORD_LIST == 0)
             parts = find_parts(point_rows(words), spellings.lengths * may_be_two, self.vocabulary.table)
@@ -137,12 +154,11 @@ class OutputSpace:
             outside = (spellings.codes == OTHER).any(axis=1)
             near[outside], parts[outside] = NONE, NONE
             near = np.concatenate([self._near(self._own_index, queries), near], axis=1)
-        proposals = _gather(
+        starts, proposals = _gather(
             self.misspellings.proposals, listed, near, parts, self.spellings.lengths, self.flags, self.log_priors
         )
-        return rank(
-            queries, *proposals, self.spellings, self._sounds, self.flags, self.log_priors, self.costs, size, margin
-        )
+        vocabulary = self.spellings, self._sounds, self.flags, self.log_priors
+        return rank(queries, starts, proposals, *vocabulary, self.costs, self._letters, hostile, size, margin)
 
     def _near(self, index: Index, queries: Queries) -> np.ndarray:
         lengths, known = queries.spellings.lengths, queries.ids != NONE

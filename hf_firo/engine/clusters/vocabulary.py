@@ -4,15 +4,16 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from hf_firo.engine.clusters.spelling import letter_codes, spell
-from hf_firo.engine.text.characters import character_table
+from hf_firo.engine.clusters.spelling import APOSTROPHE_CODE, letter_codes, spell
+from hf_firo.engine.text.characters import character_table, code_points
 from hf_firo.engine.text.hashing import hash_table
 from hf_firo.engine.text.words import SPECIAL_TOKENS
 
 # WRITABLE: may replace a word. IN_WORD_LIST: vouched for by a word list, not only by the corpus.
 # SETTLED: never exchanged with another known word, as one of several right spellings or the tail of a contraction.
 # OFFENSIVE: never the repair of an innocent word. OWN: a user's word.
-WRITABLE, IN_WORD_LIST, SETTLED, OFFENSIVE, OWN = (1 << bit for bit in range(5))
+# VOUCHED: admitted on the word of a list of frequencies or names, whatever the corpus says.
+WRITABLE, IN_WORD_LIST, SETTLED, OFFENSIVE, OWN, VOUCHED = (1 << bit for bit in range(6))
 
 
 class Vocabulary:
@@ -35,6 +36,15 @@ class Vocabulary:
     def table_of(self, ids: np.ndarray) -> np.ndarray:
         """The scanner's table, if it is to know the words `ids`."""
         return hash_table(self.spellings.hashes[ids], ids)
+
+    def written(self, codes: np.ndarray) -> list[str]:
+        """The words that rows of letter codes spell. Code 0 pads."""
+        points = np.append(np.zeros(APOSTROPHE_CODE, np.uint32), code_points("'" + self.alphabet))
+        return points[codes].view(f"U{codes.shape[1]}")[:, 0].tolist()
+
+    def other_letters(self, word: str) -> str:
+        """The characters of a folded word that the alphabet lacks."""
+        return "".join(letter for letter in word if letter not in self.alphabet and letter != "'")
 
     def is_native(self, word: str) -> bool:
         """Whether a folded word is spelt in the alphabet, with apostrophes only inside."""

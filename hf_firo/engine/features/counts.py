@@ -4,12 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hf_firo._jit import helper, int64, kernel
+from hf_firo._jit import helper, hot_helper, int64, kernel, prefetch
 from hf_firo.engine.text.hashing import scramble
+from hf_firo.engine.text.words import UNKNOWN
 
 # Columns of the word statistics. The prior mixes in frequencies from outside the corpus; FOREIGNNESS is the log of
 # how much more common the word is in another language.
 LOG_PRIOR, LOG_COUNT, CAPITALISED, FOREIGNNESS = range(4)
+# Columns that are derived from those on loading: the count, alone and over the root of the total; and the log of the
+# chance of an initial capital, and of none.
+COUNT, SCALED_COUNT, LOG_TITLE, LOG_LOWER = range(4, 8)
+_UNKNOWN_CAPITALISED = 0.7
 
 ID_BITS = 21
 TRIGRAM = np.uint64(1 << 63)
@@ -20,9 +25,22 @@ _LEVEL_COUNTS = np.concatenate([np.arange(4), 4 * np.exp(0.42 * np.arange(28))])
 
 
 class Counts(NamedTuple):
-    words: np.ndarray  # [vocabulary, 4]
+    words: np.ndarray  # [vocabulary, 4], or 8 with the derived columns
     ngrams: np.ndarray  # [buckets, BUCKET_SLOTS]
     log_total: float
+
+
+def with_derived_columns(counts: Counts) -> Counts:
+    words = np.empty((len(counts.words), 8), dtype=np.float32)
+    words[:, :COUNT] = counts.words[:, :COUNT]
+    words[:, COUNT], words[:, SCALED_COUNT] = (
+        np.exp(words[:, LOG_COUNT]),
+        np.exp(words[:, LOG_COUNT] - counts.log_total / 2),
+    )
+    capitalised = words[:, CAPITALISED].copy()
+    capitalised[UNKNOWN] = _UNKNOWN_CAPITALISED
+    words[:, LOG_TITLE], words[:, LOG_LOWER] = np.log(capitalised + 0.03), np.log(1.15 - capitalised)
+    return counts._replace(words=words)
 
 
 @helper
@@ -32,7 +50,7 @@ def _address(key: np.uint64, buckets: int) -> tuple[int, int]:
     return int64(bucket), int64(mixed & np.uint64((1 << (16 - _LEVEL_BITS)) - 1))
 
 
-@helper
+@hot_helper
 def _count(ngrams: np.ndarray, key: np.uint64) -> float:
     bucket, check = _address(key, len(ngrams))
     level = 0
@@ -42,12 +60,17 @@ def _count(ngrams: np.ndarray, key: np.uint64) -> float:
     return _LEVEL_COUNTS[level & ((1 << _LEVEL_BITS) - 1)]
 
 
-@helper
+@hot_helper
 def bigram(counts: Counts, first: int, second: int) -> float:
     return _count(counts.ngrams, np.uint64(first << ID_BITS | second))
 
 
-@helper
+@hot_helper
+def prefetch_bigram(counts: Counts, first: int, second: int) -> None:
+    prefetch(counts.ngrams, _address(np.uint64(first << ID_BITS | second), len(counts.ngrams))[0])
+
+
+@hot_helper
 def trigram(counts: Counts, first: int, second: int, third: int) -> float:
     return _count(counts.ngrams, np.uint64((first << ID_BITS | second) << ID_BITS | third) | TRIGRAM)
 
@@ -58,11 +81,16 @@ def surprise(count: float, expected: float) -> float:
     return np.log(np.float32((count + 0.4) / (expected + 0.4)))
 
 
-@helper
+@hot_helper
+def attraction(counts: Counts, first: int, second: int, count: float) -> float:
+    """(count + 0.4) / (count expected by chance + 0.4), of two words that stand together `count` times."""
+    return (count + 0.4) / (counts.words[first, SCALED_COUNT] * counts.words[second, SCALED_COUNT] + 0.4)
+
+
+@hot_helper
 def association(counts: Counts, first: int, second: int, count: float) -> float:
-    """The smoothed mutual information of two words that stand together `count` times."""
-    log_expected = counts.words[first, LOG_COUNT] + counts.words[second, LOG_COUNT] - counts.log_total
-    return surprise(count, np.exp(np.float32(log_expected)))
+    """The log of the attraction: smoothed mutual information."""
+    return np.log(np.float32(attraction(counts, first, second, count)))
 
 
 @kernel

@@ -1,231 +1,143 @@
-"""A quick noisy-channel estimate that guesses each token and picks those that the network should look at."""
+"""Pick, by the quick estimate, the spans that the network should look at, and their candidates."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from hf_firo._jit import helper, int64, kernel
-from hf_firo.engine.clusters.edit_costs import NO_RULE, STEPS_PER_NAT
-from hf_firo.engine.clusters.members import DISTANCE, HUMAN_COST, LISTED, MARKS, NONE, UNIFORM_COST, Clusters
-from hf_firo.engine.clusters.vocabulary import OFFENSIVE, OWN, WRITABLE
-from hf_firo.engine.features.counts import CAPITALISED, LOG_PRIOR, Counts, association, bigram
-from hf_firo.engine.features.unknown_words import LOG_LIKELIHOOD
+from hf_firo._jit import hot_helper, int64, kernel
+from hf_firo.engine.clusters.members import DETAILS, NONE, Clusters, copy_member
+from hf_firo.engine.clusters.vocabulary import OWN
+from hf_firo.engine.features.context import Context
+from hf_firo.engine.features.counts import LOG_PRIOR, Counts, prefetch_bigram
+from hf_firo.engine.features.estimates import fit, has_rivals, is_open, likelihood, slip, telling_case, write_kept
 from hf_firo.engine.settings import Channel
-from hf_firo.engine.text.hashing import MISSING, look_up
-from hf_firo.engine.text.words import LOWER, PLAIN, SYMBOL, TITLE, UNKNOWN, UPPER, Tokens, hash_span
+from hf_firo.engine.spans.finding import PLAIN_WORD, Spans
+from hf_firo.engine.text.words import PLAIN, UNKNOWN, Tokens
 
-# A known word is left alone, unseen by the network, when no rival's estimated log-odds reach this.
-_DOUBT = -6.0
-# Less likely rivals of a doubtful word are dropped as well.
-_HOPELESS = -9.0
+# By format. A span is left alone, unseen by the network, when no rival's estimated log-odds reach the first figure.
+# Rivals below the second are dropped as well.
+GATES = {1: (-6.0, -9.0), 2: (-5.5, -8.0)}
 # The most that two neighbours are taken to add to a word's log-probability.
 _BEST_FIT = 5.0
-FIT_WEIGHT = 0.8
-_JOIN_COST = 4 * STEPS_PER_NAT
-_UNKNOWN_CAPITALISED = 0.7
-
-
-class Sources(NamedTuple):
-    """Where each token's cluster is."""
-
-    known: Clusters  # by id
-    unknown: Clusters  # by place
-    places: np.ndarray  # for each token, its place among the distinct unknown words, or NONE
-    unknown_features: np.ndarray
+_LOOK_AHEAD, _LIKELY_RIVALS = 3, 4
 
 
 class Doubts(NamedTuple):
-    spans: np.ndarray  # [doubts, 2]: the first and last token; they differ where two may be one word
+    """In the order of their first tokens."""
+
+    tokens: np.ndarray  # [doubts, 2]: the first and the last
+    words: np.ndarray  # [doubts, 2]: the same, as places in the context
+    spans: np.ndarray  # that each doubt comes from, or NONE for a known word or a pair
     candidates: Clusters  # the first candidate of each doubt keeps it as it is
 
 
-@helper
-def slip(details: np.ndarray, row: int, channel: Channel) -> float:
-    """The log-probability of writing what stands there for candidate `row`, given that it is a slip."""
-    human, uniform = details[row, HUMAN_COST] / STEPS_PER_NAT, details[row, UNIFORM_COST] / STEPS_PER_NAT
-    return max(channel.log_human - human, channel.log_attack - uniform)
+class _Scene(NamedTuple):
+    tokens: Tokens
+    context: Context
+    unknown_likelihoods: np.ndarray
+    counts: Counts
+    flags: np.ndarray
+    channel: Channel
+    doubtful: float
+    hopeless: float
 
 
-@helper
-def _has_rivals(tokens: Tokens, token: int, channel: Channel) -> bool:
-    """A single letter is a name or a variable as often as not, so it is in doubt only under attack."""
-    return tokens.ends[token] - tokens.starts[token] > 1 or channel.attack > 0
-
-
-@helper
-def telling_case(tokens: Tokens, token: int) -> int:
-    """A token's case, or SYMBOL where a capital may only mark the start of a sentence."""
-    case = tokens.cases[token]
-    return SYMBOL if case == TITLE and tokens.cases[token - 1] == SYMBOL else int64(case)
-
-
-@helper
-def likelihood(statistics: np.ndarray, first: int, second: int, case: int) -> float:
-    """The log-probability of one or two words in this case, out of context."""
-    capitalised = _UNKNOWN_CAPITALISED if first == UNKNOWN else statistics[first, CAPITALISED]
-    total = 0.0 if first == UNKNOWN else statistics[first, LOG_PRIOR]
-    if case in (TITLE, LOWER):
-        total += np.log(np.float32(capitalised + 0.03 if case == TITLE else 1.15 - capitalised))
-    return total if second == NONE else total + statistics[second, LOG_PRIOR]
-
-
-@helper
-def _fit(counts: Counts, left: int, first: int, second: int, right: int) -> float:
-    last = first if second == NONE else second
-    total = association(counts, left, first, bigram(counts, left, first))
-    total += association(counts, last, right, bigram(counts, last, right))
-    if second != NONE:
-        total += association(counts, first, second, bigram(counts, first, second))
-    return FIT_WEIGHT * total
-
-
-@kernel
-def guess(tokens: Tokens, sources: Sources, counts: Counts, flags: np.ndarray, channel: Channel) -> np.ndarray:
-    """The likeliest id of each token out of context. It is what the token's neighbours see."""
-    guesses = np.empty(len(tokens.ids), dtype=np.int64)
-    for token in range(len(guesses)):
-        word, place = int64(tokens.ids[token]), sources.places[token]
-        guesses[token] = word
-        if place != NONE:
-            guesses[token] = _guess(tokens, token, sources.unknown, int64(place), sources, counts, channel)
-        elif tokens.kinds[token] == PLAIN and not flags[word] & OWN and _has_rivals(tokens, token, channel):
-            guesses[token] = _guess(tokens, token, sources.known, word, sources, counts, channel)
-    return guesses
-
-
-@helper
-def _guess(
-    tokens: Tokens, token: int, clusters: Clusters, cluster: int, sources: Sources, counts: Counts, channel: Channel
+@hot_helper
+def _add_doubt(
+    scene: _Scene, clusters: Clusters, cluster: int, first: int, last: int, takes_all: bool, doubts: Doubts, count: int
 ) -> int:
-    word, row = int64(tokens.ids[token]), int64(clusters.starts[cluster])
-    if row == clusters.starts[cluster + 1]:
-        return int64(word)
-    first, second = int64(clusters.words[row, 0]), int64(clusters.words[row, 1])
-    lead = channel.log_odds + slip(clusters.details, row, channel)
-    if word == UNKNOWN:
-        if clusters.details[row, MARKS] & LISTED:
-            return int64(first)
-        lead -= sources.unknown_features[cluster, LOG_LIKELIHOOD]
-    elif lead + counts.words[first, LOG_PRIOR] - counts.words[word, LOG_PRIOR] < -2:
-        return int64(word)
-    case = telling_case(tokens, token)
-    lead += likelihood(counts.words, first, second, case) - likelihood(counts.words, word, int64(NONE), case)
-    return int64(first if lead > 0 else word)
+    """Make a doubt of the tokens if the cluster holds a rival that is likely enough. Returns the number of doubts."""
+    tokens, context, counts, channel, out = scene.tokens, scene.context, scene.counts, scene.channel, doubts.candidates
+    begin, finish = clusters.starts[cluster], clusters.starts[cluster + 1]
+    if begin == finish:
+        return count
+    kept, case = int64(out.starts[count]), telling_case(tokens, first)
+    end, best, bar = write_kept(tokens, first, last, out, kept), -np.inf, 0.0
+    left, right = context.ids[context.places[first, 0] - 1], context.ids[context.places[last, 1] + 1]
+    if not takes_all:
+        bar = likelihood(counts.words, out.words, kept, case) + fit(counts, left, out.words, kept, right)
+        bar -= channel.log_odds
+        for token in range(first, last + 1):
+            bar += scene.unknown_likelihoods[token]
+    for row in range(begin, finish):
+        member, lead = int64(row), 0.0
+        if not takes_all:
+            lead = slip(clusters.details, member, channel) - bar
+            if lead + counts.words[clusters.words[member, 0], LOG_PRIOR] + _BEST_FIT < scene.doubtful:
+                continue
+            lead += likelihood(counts.words, clusters.words, member, case)
+            lead += fit(counts, left, clusters.words, member, right)
+        if lead > scene.hopeless and is_open(clusters, member, tokens, first, last, counts, scene.flags, channel.noise):
+            end, best = copy_member(clusters, member, out, end), max(best, lead)
+    if best <= scene.doubtful:
+        return count
+    doubts.tokens[count, 0], doubts.tokens[count, 1], doubts.spans[count] = first, last, NONE
+    doubts.words[count, 0], doubts.words[count, 1] = context.places[first, 0], context.places[last, 1]
+    out.starts[count + 1] = end
+    return count + 1
 
 
-@helper
-def _write(out: Clusters, row: int, first: int, second: int, cost: int) -> int:
-    out.words[row, 0], out.words[row, 1] = first, second
-    out.details[row, HUMAN_COST], out.details[row, UNIFORM_COST] = cost, NO_RULE if cost else 0
-    out.details[row, DISTANCE], out.details[row, MARKS] = cost != 0, 0
-    return row + 1
-
-
-@helper
-def _copy(clusters: Clusters, member: int, out: Clusters, row: int) -> int:
-    for column in range(2):
-        out.words[row, column] = clusters.words[member, column]
-    for column in range(4):
-        out.details[row, column] = clusters.details[member, column]
-    return row + 1
-
-
-@helper
-def _add_rivals(
-    known: Clusters,
-    word: int,
-    case: int,
-    left: int,
-    right: int,
-    counts: Counts,
-    channel: Channel,
-    out: Clusters,
-    row: int,
-) -> int:
-    """Copy the rivals of a known word to `out`. Returns the row after them, or `row` if the word is beyond doubt."""
-    none, end, best, bar = int64(NONE), row, -np.inf, np.inf
-    for member in range(known.starts[word], known.starts[word + 1]):
-        if bar == np.inf:
-            bar = likelihood(counts.words, word, none, case) + _fit(counts, left, word, none, right) - channel.log_odds
-        first, second = int64(known.words[member, 0]), int64(known.words[member, 1])
-        lead = slip(known.details, member, channel) - bar
-        if lead + counts.words[first, LOG_PRIOR] + _BEST_FIT < _DOUBT:
-            continue
-        lead += likelihood(counts.words, first, second, case) + _fit(counts, left, first, second, right)
-        if lead > _HOPELESS:
-            end, best = _copy(known, member, out, end), max(best, lead)
-    return end if best > _DOUBT else row
-
-
-@helper
-def _joined(tokens: Tokens, token: int, points: np.ndarray, characters: np.ndarray, table: np.ndarray) -> int:
-    """The word that a token makes with the next one, if a single space parts them."""
-    after, gap = token + 1, tokens.ends[token]
-    if tokens.kinds[after] != PLAIN or tokens.starts[after] != gap + 1 or points[gap] != ord(" "):
-        return MISSING
-    if tokens.cases[after] != (UPPER if tokens.cases[token] == UPPER else LOWER):
-        return MISSING
-    return look_up(
-        table, hash_span(tokens.hashes[token], points, characters, int64(gap + 1), int64(tokens.ends[after]))
-    )
+@hot_helper
+def _look_ahead(scene: _Scene, known: Clusters, token: int) -> None:
+    """The n-grams lie all over a large table, and waiting for them would be most of the work."""
+    word, context = int64(scene.tokens.ids[token]), scene.context
+    if word + 1 < len(known.starts) and known.starts[word] < known.starts[word + 1]:
+        left, right = context.ids[context.places[token, 0] - 1], context.ids[context.places[token, 1] + 1]
+        for row in range(known.starts[word] - 1, min(known.starts[word + 1], known.starts[word] + _LIKELY_RIVALS)):
+            rival = word if row < known.starts[word] else int64(known.words[row, 0])
+            prefetch_bigram(scene.counts, left, rival)
+            prefetch_bigram(scene.counts, rival, right)
 
 
 @kernel
 def find_doubts(
     tokens: Tokens,
-    guesses: np.ndarray,
-    sources: Sources,
+    context: Context,
+    spans: Spans,
+    readings: Clusters,
+    known: Clusters,
+    pairs: Clusters,
+    unknown_likelihoods: np.ndarray,
     counts: Counts,
     flags: np.ndarray,
     channel: Channel,
-    points: np.ndarray,
-    characters: np.ndarray,
-    table: np.ndarray,
+    gates: tuple[float, float],
     exhaustive: bool,
 ) -> Doubts:
-    """The tokens that may be wrong, each with its candidates. `exhaustive` takes whole clusters, and joins none."""
-    size = 0
-    for token in range(len(guesses)):
-        word, place = int64(tokens.ids[token]), sources.places[token]
-        if place != NONE:
-            size += 3 + sources.unknown.starts[place + 1] - sources.unknown.starts[place]
-        elif tokens.kinds[token] == PLAIN and not flags[word] & OWN:
-            size += 3 + sources.known.starts[word + 1] - sources.known.starts[word]
-    spans = np.empty((2 * len(guesses), 2), dtype=np.int64)
-    out = Clusters(np.zeros(len(spans) + 1, np.int32), np.empty((size, 2), np.int32), np.empty((size, 4), np.int8))
-    count, none, free = 0, int64(NONE), int64(0)
-    for token in range(len(guesses)):
-        word, place = int64(tokens.ids[token]), sources.places[token]
-        if place == NONE and (tokens.kinds[token] != PLAIN or flags[word] & OWN):
-            continue
-        left, case = guesses[token - 1], telling_case(tokens, token)
-        row = end = _write(out, int64(out.starts[count]), word, none, free)
-        if place != NONE:
-            for member in range(sources.unknown.starts[place], sources.unknown.starts[place + 1]):
-                end = _copy(sources.unknown, int64(member), out, end)
-        elif exhaustive:
-            for member in range(sources.known.starts[word], sources.known.starts[word + 1]):
-                end = _copy(sources.known, int64(member), out, end)
-        elif _has_rivals(tokens, token, channel):
-            end = _add_rivals(sources.known, word, case, left, guesses[token + 1], counts, channel, out, row)
-        if end > row:
-            spans[count, 0], spans[count, 1], out.starts[count + 1] = token, token, end
-            count += 1
+    """`readings` has a cluster for each span, and `pairs` one for each token and the next.
 
-        whole = (
-            MISSING if exhaustive or tokens.kinds[token] != PLAIN else _joined(tokens, token, points, characters, table)
-        )
-        after = int64(tokens.ids[token + 1])
-        if whole == MISSING or flags[whole] & (WRITABLE | OFFENSIVE) != WRITABLE or flags[after] & OWN:
+    An unknown word is always in doubt, with its whole cluster. If `exhaustive`, so is a known one.
+    """
+    most = len(spans.forms) + len(tokens.ids) + pairs.starts[-1]
+    size = most + readings.starts[-1] + pairs.starts[-1]
+    for token in range(len(tokens.ids)):
+        if tokens.kinds[token] == PLAIN and not flags[tokens.ids[token]] & OWN:
+            size += known.starts[tokens.ids[token] + 1] - known.starts[tokens.ids[token]]
+    words, details = np.empty((size, readings.words.shape[1]), np.int32), np.empty((size, DETAILS), np.int8)
+    out = Clusters(np.zeros(most + 1, np.int32), words, details)
+    doubts = Doubts(np.empty((most, 2), np.int64), np.empty((most, 2), np.int64), np.empty(most, np.int64), out)
+    scene, count, span = (
+        _Scene(tokens, context, unknown_likelihoods, counts, flags, channel, gates[0], gates[1]),
+        int64(0),
+        int64(0),
+    )
+    for token in range(1, len(tokens.ids) - 1):
+        _look_ahead(scene, known, int64(min(token + _LOOK_AHEAD, len(tokens.ids) - 2)))
+        word, is_span = int64(tokens.ids[token]), False
+        while span < len(spans.forms) and spans.tokens[span, 0] == token:
+            last, before = spans.tokens[span, 1], count
+            takes_all = spans.forms[span] == PLAIN_WORD and word == UNKNOWN
+            count = _add_doubt(scene, readings, span, token, last, takes_all, doubts, count)
+            if count > before:
+                doubts.spans[before] = span
+            span, is_span = span + 1, is_span or last == token
+        if tokens.kinds[token] != PLAIN or flags[word] & OWN:
             continue
-        right = guesses[token + 2]
-        lead = channel.log_odds - _JOIN_COST / STEPS_PER_NAT
-        lead += likelihood(counts.words, whole, none, case) + _fit(counts, left, whole, none, right)
-        lead -= likelihood(counts.words, word, after, case) + _fit(counts, left, word, after, right)
-        if lead > _DOUBT or UNKNOWN in (word, after):
-            row = _write(out, int64(out.starts[count]), word, after, free)
-            out.starts[count + 1] = _write(out, row, whole, none, int64(_JOIN_COST))
-            spans[count, 0], spans[count, 1] = token, token + 1
-            count += 1
+        if not is_span and (exhaustive or has_rivals(tokens, token, channel)):
+            count = _add_doubt(scene, known, word, token, token, exhaustive, doubts, count)
+        if pairs.starts[token] < pairs.starts[token + 1]:
+            takes_all = UNKNOWN in (word, int64(tokens.ids[token + 1]))
+            count = _add_doubt(scene, pairs, token, token, token + 1, takes_all, doubts, count)
     used = out.starts[count]
-    return Doubts(spans[:count], Clusters(out.starts[: count + 1], out.words[:used], out.details[:used]))
+    candidates = Clusters(out.starts[: count + 1], words[:used], details[:used])
+    return Doubts(doubts.tokens[:count], doubts.words[:count], doubts.spans[:count], candidates)

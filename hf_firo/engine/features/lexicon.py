@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +11,27 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
 from hf_firo.engine.clusters.edit_costs import EditCosts
-from hf_firo.engine.clusters.members import Clusters
+from hf_firo.engine.clusters.members import Clusters, with_all_details
 from hf_firo.engine.clusters.space import Misspellings, OutputSpace
 from hf_firo.engine.clusters.spelling import MAX_LETTERS, spell
+from hf_firo.engine.clusters.tricks import Letters
 from hf_firo.engine.clusters.vocabulary import IN_WORD_LIST, Vocabulary
-from hf_firo.engine.features.counts import CAPITALISED, LOG_PRIOR, Counts
+from hf_firo.engine.features.counts import CAPITALISED, LOG_PRIOR, Counts, with_derived_columns
+from hf_firo.engine.features.own_words import Phrases, split_entries
 from hf_firo.engine.features.unknown_words import Evidence
+from hf_firo.engine.settings import NOISES, OCR, Channel
+from hf_firo.engine.spans.decoder import Decoder
+from hf_firo.engine.spans.rules import NO_RULES, Rules
+from hf_firo.engine.spans.trie import Trie, build_trie
 from hf_firo.engine.text.characters import fold
 from hf_firo.engine.text.hashing import hash_table
+from hf_firo.engine.text.words import UNKNOWN
+
+# From format 2 on, a rarer word than this is offered only at one edit, or for its sound.
+_OBSCURE_LOG_PRIOR = -16.5
+# In an entry of several words, a commoner word than this is not the user's own.
+_COMMON_LOG_PRIOR = -11.5
+_MIN_ACCENTED_LENGTH = 6
 
 
 def named_arrays(**groups: Any) -> dict[str, np.ndarray]:
@@ -35,23 +49,30 @@ def _fields(arrays: Mapping[str, np.ndarray], group: str, kind: Any) -> list[np.
 
 def counts_of(arrays: Mapping[str, np.ndarray]) -> Counts:
     words, ngrams, log_total = _fields(arrays, "counts", Counts)
-    return Counts(words.astype(np.float32), ngrams, float(log_total))
+    # NumPy asks for huge pages for the large arrays that it allocates itself, which halves the cost of a look-up.
+    return with_derived_columns(Counts(words, ngrams if ngrams.flags.owndata else ngrams.copy(), float(log_total)))
+
+
+def format_version_of(settings: Mapping[str, Any]) -> int:
+    return 2 if "vowels" in settings else 1
 
 
 class Lexicon:
     """Read-only once built, so threads may share it.
 
-    `settings` holds the alphabet, look-alikes, sound rules, prefixes, suffixes and the kind of clusters.
+    `settings` holds the alphabet, look-alikes, sound rules, prefixes, suffixes and the kind of clusters; and, from
+    format 2 on, the vowels and the keyboard.
     """
 
     def __init__(self, words: Sequence[str], arrays: Mapping[str, np.ndarray], settings: Mapping[str, Any]) -> None:
         self.arrays, self.settings = arrays, settings
-        self.reads_spans = False
+        self.format_version = format_version_of(settings)
+        self.reads_spans = self.format_version > 1 and settings["clusters"] == "typos"
         self.vocabulary = Vocabulary(words, arrays["flags"], settings["alphabet"], settings["lookalikes"])
         self.table = self.vocabulary.table
         self.counts = counts_of(arrays)
         self.evidence = Evidence(*_fields(arrays, "evidence", Evidence))
-        self.known_clusters = Clusters(*_fields(arrays, "clusters", Clusters))
+        self.known_clusters = with_all_details(Clusters(*_fields(arrays, "clusters", Clusters)))
         self.space = OutputSpace(
             self.vocabulary,
             self.counts.words[:, LOG_PRIOR].copy(),
@@ -59,6 +80,8 @@ class Lexicon:
             Misspellings(*_fields(arrays, "misspellings", Misspellings)),
             settings["sounds"],
             settings["clusters"],
+            Letters.of(settings.get("vowels", ""), settings.get("keyboard", {}), self.vocabulary.letter_codes),
+            _OBSCURE_LOG_PRIOR if self.reads_spans else -np.inf,
         )
         affixes = sorted({*settings["prefixes"], *settings["suffixes"]})
         roles = [(affix in settings["prefixes"]) + 2 * (affix in settings["suffixes"]) for affix in affixes]
@@ -66,26 +89,49 @@ class Lexicon:
         # Of a user's words: the spelling to write, by id, and the ids of those that the vocabulary lacks.
         self.own_spellings: dict[int, str] = {}
         self.own_ids: dict[str, int] = {}
+        self.own_phrases = Phrases()
+        self._own_accents: set[str] = set()
+        self._fold: tuple[Counts, np.ndarray] | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The indexes are quicker to rebuild than to copy to another process.
-        return Lexicon, (self.vocabulary.words, self.arrays, self.settings)
+        return _rebuilt, (self.vocabulary.words, self.arrays, self.settings, self._fold)
+
+    @cached_property
+    def _trie(self) -> Trie:
+        space = self.space
+        return build_trie(space.spellings, space.writable[: None if self.reads_spans else 0], space.log_priors)
+
+    def decoder(self, channel: Channel) -> Decoder:
+        """With the rules that this noise calls for."""
+        rules, is_scan, space = NO_RULES, channel.noise == OCR, self.space
+        if is_scan or channel.is_hostile:
+            if not self.reads_spans:
+                raise ValueError(
+                    f"Expected a model that reads disguises and scans for noise={NOISES[channel.noise]!r}, got one of "
+                    "format 1 or with other clusters than 'typos'. Use the built-in model or train yours again; or "
+                    "keep noise='human', with noise_rate=0.3 against attacks."
+                )
+            rules = Rules(*_fields(self.arrays, "shapes" if is_scan else "disguises", Rules))
+        letters = self.vocabulary.characters, self.vocabulary.letter_codes
+        return Decoder(self._trie, rules, is_scan, *letters, space.log_priors, space.spellings.lengths)
 
     def _copy(self) -> "Lexicon":
         twin = object.__new__(Lexicon)
-        vars(twin).update(vars(self))
+        vars(twin).update(vars(self), _trie=self._trie)
         return twin
 
     def with_counts(self, counts: Counts, known_ids: np.ndarray) -> "Lexicon":
         """This lexicon as if it came from another corpus, and recognised only the words `known_ids`."""
         twin = self._copy()
-        twin.counts, twin.table = counts, self.vocabulary.table_of(known_ids)
+        twin.counts, twin.table, twin._fold = counts, self.vocabulary.table_of(known_ids), (counts, known_ids)
         return twin
 
-    def with_own_words(self, words: Sequence[str]) -> "Lexicon":
+    def with_own_words(self, entries: Sequence[str]) -> "Lexicon":
         """This lexicon with a user's words, which are kept and which their misspellings may become."""
+        ids, size, priors = self.vocabulary.ids, len(self.vocabulary), self.space.log_priors
+        words, phrases = split_entries(entries, lambda word: word in ids and priors[ids[word]] > _COMMON_LOG_PRIOR)
         spellings = {fold(word): word for word in words if len(word) <= MAX_LETTERS}
-        ids, size = self.vocabulary.ids, len(self.vocabulary)
         new_words = [word for word in spellings if word not in ids]
         twin = self._copy()
         twin.own_ids = {word: size + place for place, word in enumerate(new_words)}
@@ -98,11 +144,20 @@ class Lexicon:
             word_id = ids.get(folded) or twin.own_ids[folded]
             twin.own_spellings[word_id] = folded if word[1:] == folded[1:] else word
             statistics[word_id, CAPITALISED] = 0.5
-        twin.counts = self.counts._replace(words=statistics)
+        twin.counts = with_derived_columns(self.counts._replace(words=statistics))
         new_ids = np.arange(size, size + len(new_words))
         known_ids = np.concatenate([self.table[self.table[:, 1] >= 0, 1], new_ids])
         twin.table = hash_table(twin.space.spellings.hashes[known_ids], known_ids)
+        twin.own_phrases = Phrases(
+            tuple(ids.get(word) or twin.own_ids.get(word, UNKNOWN) for word in phrase) for phrase in phrases
+        )
+        twin._own_accents = set(map(self.vocabulary.other_letters, spellings))
         return twin
+
+    def may_be_own(self, word: str) -> bool:
+        """Whether a word with letters outside the alphabet may be a slip for a user's word that has the same ones."""
+        is_long = bool(self._own_accents) and len(word) >= _MIN_ACCENTED_LENGTH and word.isalpha()
+        return is_long and self.vocabulary.other_letters(fold(word)) in self._own_accents
 
     def spelling(self, word_id: int) -> str:
         return self.own_spellings.get(word_id) or self.vocabulary.words[word_id]
@@ -126,3 +181,13 @@ class Lexicon:
         if len(words) != expected:
             raise ValueError(f"Expected {expected} words in {vocab_file}, got {len(words)}. {advice}")
         return cls(words, arrays, settings)
+
+
+def _rebuilt(
+    words: Sequence[str],
+    arrays: Mapping[str, np.ndarray],
+    settings: Mapping[str, Any],
+    fold: tuple[Counts, np.ndarray] | None,
+) -> Lexicon:
+    lexicon = Lexicon(words, arrays, settings)
+    return lexicon if fold is None else lexicon.with_counts(*fold)

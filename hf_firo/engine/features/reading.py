@@ -1,7 +1,8 @@
-"""From texts to tokens, with disguises seen through and the unknown words collected."""
+"""From texts to tokens, with what must stay marked, disguises seen through, and the unknown words collected."""
 
 import re
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -10,18 +11,33 @@ from hf_firo.engine.clusters.members import NONE
 from hf_firo.engine.clusters.spelling import MAX_LETTERS
 from hf_firo.engine.clusters.vocabulary import OFFENSIVE, OWN, WRITABLE
 from hf_firo.engine.features.lexicon import Lexicon
+from hf_firo.engine.settings import ATTACK, AUTO, DEFAULT_NOISE_RATE, MAX_ATTACK_SHARE, OCR, Channel, noise_channel
 from hf_firo.engine.text.casing import case_before_edit
 from hf_firo.engine.text.characters import code_points, fold
 from hf_firo.engine.text.disguises import STRETCH, digit_readings, unmask
+from hf_firo.engine.text.fragments import spare_fragments
 from hf_firo.engine.text.protection import protected_characters
-from hf_firo.engine.text.words import FIXED, MIXED, NUMBER, ODD, PLAIN, UNKNOWN, Tokens, scan
+from hf_firo.engine.text.words import FIXED, MENDED, MIXED, NUMBER, ODD, PLAIN, UNKNOWN, Tokens, scan
 
 _OBSCURE_LOG_PRIOR = -16.0
 _LONE_INNER_DIGIT, _LONG_WORD = re.compile(r"\D+\d\D+"), 9
+_PEOPLE = noise_channel(DEFAULT_NOISE_RATE)
+
+
+class Page(NamedTuple):
+    """Texts joined by line feeds."""
+
+    text: str
+    points: np.ndarray
+    tokens: Tokens
+    # Masks of its characters: those line feeds; what is protected; what would be in people's writing.
+    seams: np.ndarray
+    protected: np.ndarray
+    in_code: np.ndarray
 
 
 class Unmasked(NamedTuple):
-    """A vocabulary word in disguise."""
+    """A vocabulary word in disguise, or with its apostrophe mistyped."""
 
     token: int
     word: int
@@ -33,22 +49,32 @@ def tokenize(
     texts: Sequence[str],
     protect: bool = True,
     ignored: np.ndarray | None = None,
-    attacked: bool = False,
-) -> tuple[str, np.ndarray, Tokens]:
-    """The joined text, its code points and its tokens."""
+    channel: Channel = _PEOPLE,
+) -> Page:
     text, characters = "\n".join(texts), lexicon.vocabulary.characters
-    points = code_points(text)
-    protected = protected_characters(texts, text, points, characters) if protect else np.zeros(len(text), np.bool_)
+    points, relaxed = code_points(text), channel.noise in (ATTACK, AUTO, OCR)
+    seams = np.zeros(len(text), np.bool_)
+    if len(texts) > 1:
+        seams[np.fromiter(accumulate(len(one) + 1 for one in texts), np.int64, len(texts) - 1) - 1] = True
+    protected = in_code = protected_characters(texts, text, points, characters) if protect else np.zeros_like(seams)
+    if protect and relaxed:
+        protected = protected_characters(texts, text, points, characters, relaxed=True)
     if ignored is not None:
-        protected |= ignored
+        protected = protected | ignored
     tokens = scan(points, protected, characters, lexicon.table)
-    if attacked:
+    spare_fragments(tokens, points, characters, lexicon.table, seams, channel.noise == ATTACK)
+    if channel.attack > MAX_ATTACK_SHARE / 2:
         for token in np.flatnonzero((tokens.cases == MIXED) & (tokens.ids == UNKNOWN)).tolist():
             tokens.cases[token] = case_before_edit(text[tokens.starts[token] : tokens.ends[token]])
-    elif protect:
-        # Mixed case marks an identifier or a brand, unless an attacker is about who inserts capitals.
+    elif protect and not relaxed:
+        # Mixed case marks an identifier or a brand, unless an attacker or a scanner is about.
         tokens.kinds[(tokens.cases == MIXED) & (tokens.kinds == PLAIN)] = FIXED
-    return text, points, tokens
+    if protect and relaxed and len(text):
+        # A word in code can still be part of a span, but is not judged alone: in mixed traffic, or after an @.
+        starts = np.minimum(tokens.starts, len(text) - 1)
+        tokens.kinds[in_code[starts] & ((channel.noise == AUTO) | (points[starts - 1] == ord("@")))] = FIXED
+    lexicon.own_phrases.protect(tokens)
+    return Page(text, points, tokens, seams, protected, in_code)
 
 
 def _read_odd_word(lexicon: Lexicon, token: int, word: str, protect: bool) -> Unmasked | str | None:
@@ -56,7 +82,7 @@ def _read_odd_word(lexicon: Lexicon, token: int, word: str, protect: bool) -> Un
     vocabulary = lexicon.vocabulary
     plain = unmask(word, vocabulary.characters, vocabulary.lookalikes)
     if plain is None:
-        return fold(word) if lexicon.own_spellings else None
+        return fold(word) if lexicon.may_be_own(word) else None
     folded = fold(plain)
     has_digits = not vocabulary.is_native(folded)
     readings = digit_readings(folded) if has_digits else [folded]
@@ -76,17 +102,28 @@ def _read_odd_word(lexicon: Lexicon, token: int, word: str, protect: bool) -> Un
 
 
 def read_unknown_words(
-    lexicon: Lexicon, text: str, tokens: Tokens, protect: bool
-) -> tuple[np.ndarray, list[str], list[Unmasked]]:
-    """Each token's place among the distinct unknown words, those words, and the disguises that were seen through."""
-    odd = tokens.kinds == ODD
-    chosen = np.flatnonzero(((tokens.ids == UNKNOWN) | (tokens.ids == NUMBER)) & (odd | (tokens.kinds == PLAIN)))
+    lexicon: Lexicon, page: Page, protect: bool, noise: int
+) -> tuple[np.ndarray, dict[str, int], list[Unmasked]]:
+    """Each token's place among the distinct unknown words, those words, and what was seen through by rule."""
+    text, tokens = page.text, page.tokens
+    is_unknown = (tokens.ids == UNKNOWN) | (tokens.ids == NUMBER)
+    [chosen] = ((is_unknown & ((tokens.kinds == ODD) | (tokens.kinds == PLAIN))) | (tokens.kinds == MENDED)).nonzero()
     places = np.full(len(tokens.ids), NONE, dtype=np.int32)
     distinct: dict[str, int] = {}
     unmasked = []
-    columns = (chosen, tokens.starts[chosen], tokens.ends[chosen], odd[chosen])
-    for token, start, end, is_odd in zip(*(column.tolist() for column in columns), strict=True):
-        word = _read_odd_word(lexicon, token, text[start:end], protect) if is_odd else fold(text[start:end])
+    # Where spans are read, an odd word is one. A scanner's digits are shapes, which no rule can be sure of.
+    reads_odd = noise in (ATTACK, AUTO, OCR)
+    columns = (chosen, tokens.starts[chosen], tokens.ends[chosen], tokens.kinds[chosen])
+    for token, start, end, kind in zip(*(column.tolist() for column in columns), strict=True):
+        written = text[start:end]
+        word: Unmasked | str | None
+        if kind == PLAIN:
+            word = fold(written)
+        elif kind == MENDED:
+            word = Unmasked(token, tokens.ids.item(token), written)
+        else:
+            word = None if noise == OCR and written.isascii() else _read_odd_word(lexicon, token, written, protect)
+            word = None if reads_odd and isinstance(word, str) else word
         if isinstance(word, Unmasked):
             tokens.ids[token] = word.word
             unmasked.append(word)
@@ -94,4 +131,4 @@ def read_unknown_words(
             tokens.ids[token], places[token] = UNKNOWN, distinct.setdefault(word, len(distinct))
         else:
             tokens.kinds[token] = ODD
-    return places, list(distinct), unmasked
+    return places, distinct, unmasked

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hf_firo._jit import kernel
+from hf_firo._jit import helper, kernel
 from hf_firo.engine.clusters.edit_costs import STEPS_PER_NAT
 from hf_firo.engine.clusters.spelling import Spellings
 from hf_firo.engine.features.counts import LOG_PRIOR
@@ -41,10 +41,22 @@ def fingerprint(hashes: np.ndarray) -> np.ndarray:
     return ((hashes >> np.uint64(32)) ^ hashes).astype(np.uint32)
 
 
+@helper
+def log_frequencies(evidence: Evidence, key: np.uint64) -> tuple[float, float]:
+    """Of the word with this hash, at home and abroad."""
+    wanted, low, high = np.uint32((key >> np.uint64(32)) ^ key), 0, len(evidence.fingerprints)
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if evidence.fingerprints[middle] < wanted else (low, middle)
+    if low == len(evidence.fingerprints) or evidence.fingerprints[low] != wanted:
+        return LOG_ABSENT, LOG_ABSENT
+    home, abroad = evidence.rarities[low, 0], evidence.rarities[low, 1]
+    return -home / STEPS_PER_NAT if home else LOG_ABSENT, -abroad / STEPS_PER_NAT if abroad else LOG_ABSENT
+
+
 @kernel
 def describe_unknown(
     spellings: Spellings,
-    fingerprints: np.ndarray,
     stretched: np.ndarray,
     stems: np.ndarray,
     affixes: np.ndarray,
@@ -69,19 +81,9 @@ def describe_unknown(
                 TRIGRAM_BUCKETS - 1
             )
 
-        low, high = 0, len(evidence.fingerprints)
-        while low < high:
-            middle = (low + high) // 2
-            low, high = (middle + 1, high) if evidence.fingerprints[middle] < fingerprints[word] else (low, middle)
-        home = abroad = LOG_ABSENT
-        if (
-            low < len(evidence.fingerprints)
-            and evidence.fingerprints[low] == fingerprints[word]
-            and not stretched[word]
-        ):
-            home = -evidence.rarities[low, 0] / STEPS_PER_NAT if evidence.rarities[low, 0] else LOG_ABSENT
-            abroad = -evidence.rarities[low, 1] / STEPS_PER_NAT if evidence.rarities[low, 1] else LOG_ABSENT
-
+        home, abroad = (
+            (LOG_ABSENT, LOG_ABSENT) if stretched[word] else log_frequencies(evidence, spellings.hashes[word])
+        )
         for cut in range(1, length):
             left, right = stems[word, cut]
             left_prior = statistics[left, LOG_PRIOR] - LOG_ABSENT if left != MISSING and cut >= _MIN_STEM else 0.0

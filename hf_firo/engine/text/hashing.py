@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hf_firo._jit import helper, int64, kernel
+from hf_firo._jit import helper, int64, kernel, prefetch
 
 # FNV-1a: a hash can be continued, so two tokens can be looked up as one word.
 SEED = np.uint64(0xCBF29CE484222325)
@@ -30,6 +30,11 @@ def _slot(table: np.ndarray, key: np.uint64) -> int:
     while table[slot, 1] != MISSING and table[slot, 0] != int64(key):
         slot = (slot + 1) & last
     return slot
+
+
+@helper
+def prefetch_key(table: np.ndarray, key: np.uint64) -> None:
+    prefetch(table, int64(scramble(key) >> np.uint64(1)) & len(table) - 1)
 
 
 @helper

@@ -35,6 +35,15 @@ _CODE_SIGN = re.compile(
     """,
     re.VERBOSE,
 )
+# What is still code in text where any sign may be part of a disguise.
+_ADDRESS_SIGN = re.compile(
+    r"""
+    [.:@] (?: (?<=:)// | (?<=www\.) | (?<=\w@)(?=[\w-]{1,63}\.\w\w)
+            | (?<=\w\w\.) (?: (?:com|org|net|edu|gov|io|info|co\.\w\w)\b | [a-z]{2,6}/\w )
+            | (?<=\w{5}\.) (?:ai|app|au|br|ca|ch|cn|co|de|dev|eu|fr|jp|nl|pl|ru|tv|uk)\b )
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
 
 
 @kernel
@@ -51,13 +60,20 @@ def _protect_runs(points: np.ndarray, characters: np.ndarray, signs: np.ndarray,
         start, is_code = i + 1, False
 
 
-def protected_characters(texts: Sequence[str], joined: str, points: np.ndarray, characters: np.ndarray) -> np.ndarray:
-    """A mask over `joined`, which is `texts` with one line feed between each two."""
+def protected_characters(
+    texts: Sequence[str], joined: str, points: np.ndarray, characters: np.ndarray, relaxed: bool = False
+) -> np.ndarray:
+    """A mask over `joined`, which is `texts` with one line feed between each two.
+
+    If `relaxed`, it holds only blocks, tags, addresses and overlong runs.
+    """
     protected, signs = np.zeros((2, len(points)), dtype=np.bool_)
     if "`" in joined or "<" in joined:
         for match in _INLINE.finditer(joined):
-            protected[match.start() : match.end(1)] = True
-    signs[[match.start() for match in _CODE_SIGN.finditer(joined)]] = True
+            if not relaxed or match[0] == "<":
+                protected[match.start() : match.end(1)] = True
+    if places := [match.start() for match in (_ADDRESS_SIGN if relaxed else _CODE_SIGN).finditer(joined)]:
+        signs[places] = True
     _protect_runs(points, characters, signs, protected)
     if may_hold_block(joined):
         offset = 0

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hf_firo._jit import helper, int64, kernel
+from hf_firo._jit import helper, hot_helper, int64, kernel
 from hf_firo.engine.text.characters import (
     APOSTROPHE,
     CAPITAL,
@@ -27,8 +27,11 @@ SYMBOL, LOWER, TITLE, UPPER, MIXED = range(5)
 CASES = 5
 
 # FIXED is never changed. PLAIN is spelt in the alphabet. ODD mixes the alphabet with other characters, and may be
-# a disguised word. ALIEN is a word of another script.
-FIXED, PLAIN, ODD, ALIEN = range(4)
+# a disguised word. ALIEN is a word of another script. MENDED is a contraction with its apostrophe mistyped.
+FIXED, PLAIN, ODD, ALIEN, MENDED = range(5)
+# The keys beside the apostrophe, and the signs that look like it.
+_FOR_APOSTROPHE = tuple(map(ord, ';`´"'))
+_QUOTE_REACH = 3
 
 # Anything longer is a boundary too (blanks count as a token), so that a window spans a bounded piece of text.
 MAX_TOKEN_LENGTH = 100
@@ -81,6 +84,35 @@ def _stem_end(points: np.ndarray, characters: np.ndarray, table: np.ndarray, sta
 
 
 @helper
+def _mended(
+    points: np.ndarray, characters: np.ndarray, table: np.ndarray, start: int, end: int, may_trail: bool
+) -> tuple[int, int]:
+    """The id and the end of the contraction that a word is with what follows it, as in don;t and dont'."""
+    if end + 1 >= len(points) or characters[points[end]] & SPACE:
+        return int64(MISSING), end
+    key, cut, tail_end = SEED, end, end + 1
+    if points[end] in _FOR_APOSTROPHE and characters[points[end + 1]] & LETTER:
+        tail_end = _word_end(points, characters, end + 1)
+    elif may_trail and characters[points[end]] & APOSTROPHE and characters[points[end + 1]] & SPACE:
+        cut = end - 1
+    else:
+        return int64(MISSING), end
+    key = extend(hash_span(key, points, characters, start, cut), ord("'"))
+    key = hash_span(key, points, characters, cut + (cut == end), tail_end - (cut < end))
+    return int64(look_up(table, key)), tail_end
+
+
+@helper
+def _is_quoted(points: np.ndarray, characters: np.ndarray, tokens: Tokens, count: int) -> bool:
+    for token in range(count - 1, max(count - 1 - _QUOTE_REACH, 0), -1):
+        if tokens.ids[token] == BOUNDARY:
+            break
+        if characters[points[tokens.starts[token]]] & APOSTROPHE:
+            return True
+    return False
+
+
+@helper
 def _classify(points: np.ndarray, characters: np.ndarray, start: int, end: int) -> tuple[int, int, int]:
     """The case and kind of a word, and the flags that occur in it."""
     letters = natives = capitals = seen = 0
@@ -105,7 +137,7 @@ def _classify(points: np.ndarray, characters: np.ndarray, start: int, end: int) 
     return case, kind, seen
 
 
-@helper
+@hot_helper
 def _put(tokens: Tokens, at: int, start: int, end: int, word: int, case: int, kind: int, key: np.uint64) -> int:
     if word == BOUNDARY and at and tokens.ids[at - 1] == BOUNDARY:
         return at
@@ -143,6 +175,14 @@ def _scan(points: np.ndarray, protected: np.ndarray, characters: np.ndarray, tab
             word = look_up(table, key)
             case, kind, seen = _classify(points, characters, start, end)
 
+        if kind == PLAIN and end < len(points) and not characters[points[end]] & SPACE:
+            # An apostrophe after a known word, or after an s, is where it belongs.
+            may_trail = word == MISSING and characters[points[end - 1]] & FOLDED != ord("s")
+            may_trail = may_trail and not _is_quoted(points, characters, tokens, count)
+            contraction, tail_end = _mended(points, characters, table, start, end, may_trail)
+            if contraction != MISSING:
+                word, end, kind = contraction, tail_end, MENDED
+
         hidden = False
         for i in range(start, end):
             hidden |= protected[i]
@@ -172,7 +212,7 @@ def _scan(points: np.ndarray, protected: np.ndarray, characters: np.ndarray, tab
             # The 're and 'll of pre-tokenised text, where the vocabulary lacks the whole contraction.
             if start > 0 and end - start <= 2:
                 is_clitic |= characters[points[start - 1]] & APOSTROPHE
-            count = _put(tokens, count, start, end, word, case, fixed if is_clitic else kind, key)
+            count = _put(tokens, count, start, end, word, case, fixed if is_clitic and kind != MENDED else kind, key)
         start = last_end = end
     return _put(tokens, count, start, start, boundary, symbol, fixed, SEED)
 

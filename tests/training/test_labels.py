@@ -3,9 +3,10 @@ from pathlib import Path
 import numpy as np
 
 from hf_firo import DEFAULT_MODEL
-from hf_firo.engine.features.analysis import analyse, noise_channel
+from hf_firo.engine.features.analysis import analyse
 from hf_firo.engine.features.lexicon import Lexicon
-from hf_firo.training.batches import labels_of
+from hf_firo.engine.settings import noise_channel
+from hf_firo.training.labels import labels_of
 from hf_firo.training.preparation import lexicon_files
 
 

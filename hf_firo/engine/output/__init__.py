@@ -1,0 +1,1 @@
+"""From the logits of candidates to corrections."""

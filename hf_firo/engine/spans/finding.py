@@ -1,0 +1,221 @@
+"""Find the spans of one or more tokens that may be other words in disguise, or broken by a scan."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hf_firo._jit import helper, hot_helper, int64, kernel
+from hf_firo.engine.clusters.members import NONE
+from hf_firo.engine.clusters.vocabulary import OWN
+from hf_firo.engine.spans.decoder import MAX_SPAN_LENGTH, Decoder
+from hf_firo.engine.spans.rules import first_rule, starts_with
+from hf_firo.engine.text.characters import APOSTROPHE, DIGIT, LETTER, SPACE
+from hf_firo.engine.text.fragments import continuation
+from hf_firo.engine.text.words import ALIEN, BOUNDARY, NUMBER, ODD, PLAIN, PROTECTED, SYMBOL, UNKNOWN, Tokens
+
+# Forms of span: a word of the alphabet; one with other characters; a run without blanks; single characters with a
+# blank between each two; a few pieces with blanks between; two pieces with a hyphen and a blank or a line end.
+PLAIN_WORD, ODD_WORD, RUN, SPACED, WINDOW, BROKEN = range(6)
+FORMS = 6
+# What a token can be to a span: nothing; letters or digits; a sign that may stand for a word's first or last letter;
+# a sign that may only be inside.
+_BARRIER, _PIECE, _EDGE, _SIGN = range(4)
+_GLUED, _ONE_BLANK, _APART = range(3)
+
+_MAX_EDGE_SIGNS, MAX_WINDOW_TOKENS = 3, 5
+_SURE_COST, _EDGE_COST = 1.0, 2.5
+COMMON_LOG_PRIOR, _FUNCTION_WORD_LOG_PRIOR = -11.0, -7.0
+_PUNCTUATION = tuple(map(ord, ".,;:?()\"'-*_–—‘’“”…"))
+_CUTTERS = tuple(map(ord, "-/,–—"))
+
+
+class Spans(NamedTuple):
+    """In the order of their first tokens."""
+
+    tokens: np.ndarray  # [spans, 2]: the first and the last
+    forms: np.ndarray
+
+
+class _Line(NamedTuple):
+    tokens: Tokens
+    points: np.ndarray
+    roles: np.ndarray
+    gaps: np.ndarray  # between a token and the next
+    priors: np.ndarray  # each token's log prior; -inf if it is not a word of the vocabulary
+
+
+@hot_helper
+def _role(tokens: Tokens, token: int, points: np.ndarray, decoder: Decoder, flags: np.ndarray) -> int:
+    if tokens.ids[token] in (BOUNDARY, PROTECTED) or flags[tokens.ids[token]] & OWN:
+        return _BARRIER
+    point = int64(points[tokens.starts[token]])
+    if decoder.characters[point] & (LETTER | DIGIT):
+        return _PIECE
+    if tokens.cases[token] != SYMBOL:  # A clitic, such as 's.
+        return _EDGE
+    rules, role = decoder.rules, _BARRIER
+    rule = first_rule(rules, point)
+    while starts_with(rules, rule, point):
+        if rules.meant[rule, 0] and rules.written[rule, 1] == NONE and rules.costs[rule] <= _EDGE_COST:
+            return _PIECE if point > 127 and rules.costs[rule] <= _SURE_COST else _EDGE
+        role, rule = _SIGN, rule + 1
+    if decoder.is_scan and (point < 128 or role == _SIGN):
+        return _SIGN if point in _PUNCTUATION else _EDGE
+    return role
+
+
+@helper
+def holds_number(points: np.ndarray, characters: np.ndarray, start: int, end: int) -> bool:
+    """Whether digits here look like a value: 100, 3.5, 40oz, 5mg, $5."""
+    digits = run = letters = leading = 0
+    for i in range(start, end):
+        entry = characters[points[i]]
+        if entry & DIGIT:
+            is_parted = i > start + 1 and not run and characters[points[i - 2]] & DIGIT != 0
+            if run > 1 or (is_parted and not characters[points[i - 1]] & (LETTER | SPACE)):
+                return True
+            digits, run, leading = digits + 1, run + 1, leading + (letters == 0)
+        else:
+            run, letters = 0, letters + (entry & LETTER != 0)
+    return digits > 0 and (not letters or leading > 1 or (leading > 0 and letters < 3 and points[start] != ord("0")))
+
+
+@helper
+def _add(out: Spans, count: int, line: _Line, decoder: Decoder, first: int, last: int, form: int) -> int:
+    start, end = int64(line.tokens.starts[first]), int64(line.tokens.ends[last])
+    if end - start > MAX_SPAN_LENGTH or holds_number(line.points, decoder.characters, start, end):
+        return count
+    out.tokens[count, 0], out.tokens[count, 1], out.forms[count] = first, last, form
+    return count + 1
+
+
+@helper
+def _add_run(out: Spans, count: int, line: _Line, decoder: Decoder, begin: int, finish: int) -> int:
+    """The tokens `begin` to `finish` without the signs around them, and with those that may be letters."""
+    tokens, roles, first, last = line.tokens, line.roles, begin, finish
+    while first <= finish and roles[first] != _PIECE:
+        first += 1
+    while last > first and roles[last] != _PIECE:
+        last -= 1
+    if first > finish:
+        is_letter = decoder.is_scan and roles[begin] == _EDGE and finish - begin < 2
+        return _add(out, count, line, decoder, begin, finish, int64(RUN)) if is_letter else count
+    left, right = first, last
+    while left > max(begin, first - _MAX_EDGE_SIGNS) and roles[left - 1] == _EDGE:
+        left -= 1
+    while right < min(finish, last + _MAX_EDGE_SIGNS) and roles[right + 1] == _EDGE:
+        right += 1
+    is_common = first == last and line.priors[first] > COMMON_LOG_PRIOR
+    if is_common and tokens.ends[last] - tokens.starts[last] > 2:
+        # Stress, or a shout.
+        left = first if left < first and line.points[tokens.starts[left]] == ord("*") else left
+        right = last if right > last and line.points[tokens.ends[last]] in (ord("!"), ord("*")) else right
+    if first == last and right > last and tokens.cases[last + 1] != SYMBOL:
+        right = last
+    if decoder.is_scan and right < finish and (right > last or tokens.kinds[last] != PLAIN or not is_common):
+        right += decoder.characters[line.points[tokens.starts[right + 1]]] & APOSTROPHE != 0 or right > last
+    for start in range(left, first + 1):
+        for end in range(max(last, start + 1), right + 1):
+            count = _add(out, count, line, decoder, start, end, int64(RUN))
+    return count
+
+
+@helper
+def _add_runs(out: Spans, count: int, line: _Line, decoder: Decoder, begin: int, finish: int) -> int:
+    """A whole run, and the parts of a compound."""
+    if line.tokens.ends[finish] - line.tokens.starts[begin] > 2 * MAX_SPAN_LENGTH:
+        return count
+    count, part, has_piece, cut = _add_run(out, count, line, decoder, begin, finish), begin, False, int64(NONE)
+    for token in range(begin, finish + 1):
+        if line.roles[token] == _PIECE:
+            if cut != NONE:
+                count, part, cut = _add_run(out, count, line, decoder, part, cut - 1), cut + 1, int64(NONE)
+            has_piece = True
+        elif has_piece and line.points[line.tokens.starts[token]] in _CUTTERS:
+            cut = token
+    return _add_run(out, count, line, decoder, part, finish) if part > begin else count
+
+
+@hot_helper
+def _is_single(line: _Line, token: int) -> bool:
+    return bool(line.roles[token] in (_PIECE, _EDGE) and line.tokens.ends[token] - line.tokens.starts[token] == 1)
+
+
+@hot_helper
+def _add_windows(out: Spans, count: int, line: _Line, decoder: Decoder, first: int) -> int:
+    """Pieces with blanks between. Two of the alphabet alone need no search, unless the blank may be a letter."""
+    tokens, suspects, singles, is_plain = line.tokens, 0, 0, True
+    for last in range(first, first + MAX_WINDOW_TOKENS):
+        if line.roles[last] != _PIECE or tokens.cases[last] == SYMBOL:
+            break
+        length, size = tokens.ends[last] - tokens.starts[last], last - first + 1
+        suspects += line.priors[last] < (COMMON_LOG_PRIOR if length > 2 else _FUNCTION_WORD_LOG_PRIOR)
+        singles, is_plain = singles + (length == 1), is_plain and tokens.kinds[last] == PLAIN
+        if decoder.is_scan:
+            is_worth = suspects > 0 or (size == 2 and min(line.priors[first], line.priors[last]) < -6)
+        else:
+            is_worth = suspects > 1 if size > 2 else not is_plain and suspects > 1
+        if size > 1 and is_worth and (singles < size or size == 2):
+            count = _add(out, count, line, decoder, first, last, int64(WINDOW))
+        if line.gaps[last] != _ONE_BLANK:
+            break
+    return count
+
+
+@kernel
+def _find(
+    tokens: Tokens, points: np.ndarray, places: np.ndarray, seams: np.ndarray, decoder: Decoder, flags: np.ndarray
+) -> Spans:
+    size = len(tokens.ids)
+    line = _Line(tokens, points, np.empty(size, np.int8), np.empty(size, np.int8), np.empty(size, np.float32))
+    for token in range(size):
+        word = tokens.ids[token]
+        line.roles[token], line.gaps[token] = _role(tokens, token, points, decoder, flags), _APART
+        line.priors[token] = -np.inf if word in (UNKNOWN, NUMBER) else decoder.log_priors[word]
+        if token and line.roles[token] != _BARRIER and line.roles[token - 1] != _BARRIER:
+            blanks = 0
+            for at in range(tokens.ends[token - 1], tokens.starts[token]):
+                blanks += decoder.characters[points[at]] & SPACE != 0
+            line.gaps[token - 1] = min(blanks, _APART)
+
+    # A token is an end of at most this many spans: of a run and of its part, four each, and of windows and others.
+    room = size * (2 * (_MAX_EDGE_SIGNS + 2) + MAX_WINDOW_TOKENS + 3)
+    out, count = Spans(np.empty((room, 2), np.int64), np.empty(room, np.int8)), int64(0)
+    run_start = spaced_start = int64(0)
+    for token in range(1, size - 1):
+        kind, is_unknown = tokens.kinds[token], line.priors[token] == -np.inf
+        if places[token] != NONE:
+            out.tokens[count, 0], out.tokens[count, 1], out.forms[count] = token, token, PLAIN_WORD
+            count += 1
+        elif line.roles[token] == _BARRIER:
+            continue
+        elif kind in (ODD, ALIEN) and (is_unknown or line.priors[token] < COMMON_LOG_PRIOR):
+            count = _add(out, count, line, decoder, token, token, int64(ODD_WORD))
+        elif decoder.is_scan and kind == PLAIN and line.priors[token] < -6:
+            count = _add(out, count, line, decoder, token, token, int64(PLAIN_WORD))
+
+        run_start = run_start if line.gaps[token - 1] == _GLUED else token
+        if line.gaps[token] != _GLUED and (run_start < token or line.roles[token] == _EDGE):
+            count = _add_runs(out, count, line, decoder, run_start, token)
+        spaced_start = spaced_start if line.gaps[token - 1] == _ONE_BLANK and _is_single(line, token - 1) else token
+        is_last = line.gaps[token] != _ONE_BLANK or not _is_single(line, token + 1)
+        if is_last and token - spaced_start > 1 and _is_single(line, token):
+            count = _add(out, count, line, decoder, spaced_start, token, int64(SPACED))
+        count = _add_windows(out, count, line, decoder, token)
+        if decoder.is_scan and line.roles[token] == _PIECE:
+            other = continuation(tokens, token, points, decoder.characters, seams)
+            if other != NONE and tokens.starts[other] > tokens.ends[token] + 1 and line.roles[other] == _PIECE:
+                count = _add(out, count, line, decoder, token, other, int64(BROKEN))
+    return Spans(out.tokens[:count], out.forms[:count])
+
+
+def find_spans(
+    tokens: Tokens, points: np.ndarray, places: np.ndarray, seams: np.ndarray, decoder: Decoder, flags: np.ndarray
+) -> Spans:
+    """A token that has a place among the unknown words is a span. Without rules, nothing else is."""
+    if not len(decoder.rules.costs):
+        [unknown] = (places != NONE).nonzero()
+        return Spans(unknown.repeat(2).reshape(-1, 2), np.zeros(len(unknown), dtype=np.int8))
+    spans = _find(tokens, points, places, seams, decoder, flags)
+    order = np.lexsort(spans.tokens.T[::-1])
+    return Spans(spans.tokens[order], spans.forms[order])

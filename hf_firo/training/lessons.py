@@ -1,0 +1,160 @@
+"""Noisy text of each kind that `noise=` names, with the slips in it and the channel that a user would ask for."""
+
+import re
+import string
+from collections.abc import Callable, Sequence
+from random import Random
+from typing import NamedTuple
+
+from hf_firo.engine.features.lexicon import Lexicon
+from hf_firo.engine.features.reading import tokenize
+from hf_firo.engine.settings import ATTACK, AUTO, HUMAN, NOISES, OCR, QUERY, Channel, noise_channel
+from hf_firo.engine.text.characters import INVISIBLE, fold
+from hf_firo.engine.text.words import PLAIN
+from hf_firo.noise.corruption import Corrupter, Slip
+from hf_firo.noise.decoys import with_decoys
+from hf_firo.noise.disguises import Disguiser
+from hf_firo.noise.letter_forms import letter_readings
+from hf_firo.noise.lines import Change, Span
+from hf_firo.noise.scans import ScanNoise
+from hf_firo.training.recipe import Recipe
+from hf_firo.training.sources import Lists
+from hf_firo.training.styles import LineSampler
+from hf_firo.training.tables import learn_noise
+
+Noisy = tuple[str, list[Slip]]
+
+# Of the lessons. "edits" is `noise="human"` at a high `noise_rate`.
+_SHARES = {"human": 46, "edits": 9, "query": 13, "attack": 16, "auto": 10, "ocr": 6}
+_WORDS_PER_REAL_SENTENCE = 2500
+_DECOY_SHARES = {HUMAN: 0.03, ATTACK: 0.3, AUTO: 0.3, OCR: 0.15}
+_GARBLED_SHARE = 0.15
+_INNER_HYPHEN = re.compile(r"(?<=\w\w)-(?=\w\w)")
+
+
+class Fold(NamedTuple):
+    lines: Sequence[str]
+    queries: Sequence[str]
+    lexicon: Lexicon
+
+
+class Lesson(NamedTuple):
+    text: str
+    slips: list[Slip]
+    channel: Channel
+
+
+def joined(parts: Sequence[Noisy]) -> Noisy:
+    slips, offset = [], 0
+    for text, own in parts:
+        slips += [Slip(start + offset, end + offset, right) for start, end, right in own]
+        offset += len(text) + 1
+    return "\n".join(text for text, _ in parts), slips
+
+
+def _garbled(word: str, random: Random) -> str:
+    """One letter read as a sign, or as two characters with a sign among them."""
+    place, sign = random.randrange(len(word)), random.choice(string.punctuation)
+    other = random.choice(random.choice((string.punctuation, "'^-,", string.digits, "ijlv")))
+    return word[:place] + random.choice((sign, sign + other, other + sign)) + word[place + 1 :]
+
+
+class Teacher:
+    def __init__(self, lexicon: Lexicon, lists: Lists, recipe: Recipe) -> None:
+        vocabulary, self._lexicon, self._sampler = lexicon.vocabulary, lexicon, LineSampler(lists.foreign)
+        readings = letter_readings(vocabulary.alphabet) if lexicon.reads_spans else {}
+        self._disguiser = Disguiser(
+            vocabulary.alphabet, lexicon.settings["vowels"], readings, lists.sound_spellings, recipe.keyboard
+        )
+        self._scans = ScanNoise(lists.shapes)
+        self.corrupter = Corrupter(
+            lexicon, *learn_noise(vocabulary, lexicon.space.log_priors, lists, recipe), self._by_ear
+        )
+        self._is_paper = recipe.noise == "paper"
+        self._real = [(one.noisy, one.slips()) for one in lists.typos if not one.is_held_out]
+        self._shares = _SHARES if lexicon.reads_spans else {name: _SHARES[name] for name in ("human", "edits")}
+
+    def _by_ear(self, word: str, random: Random) -> str:
+        return self._disguiser.word(word, "phonetic", random)
+
+    def lesson(self, fold: Fold, words: int, random: Random) -> Lesson:
+        """About `words` words, in one kind of noise, and then some sentences of other languages."""
+        if self._is_paper:
+            lines, _ = self._sampler.sample(fold.lines, words // 2, random)
+            return Lesson(
+                *joined([self.corrupter.corrupt_as_in_paper(lines, random), ("\n".join(lines), [])]),
+                noise_channel(0.3),
+            )
+        [kind] = random.choices(list(self._shares), list(self._shares.values()))
+        if kind == "query":
+            rate, queries = random.uniform(0.06, 0.22), self._sampler.queries(fold.lines, fold.queries, words, random)
+            return Lesson(
+                *self.corrupter.corrupt(queries, rate, 0.0, random, queries=True), noise_channel(rate, noise=QUERY)
+            )
+        noise = NOISES.index(kind) if kind in NOISES else HUMAN
+        lines, foreign = self._sampler.sample(fold.lines, words, random)
+        lines = [with_decoys(line, random) if random.random() < _DECOY_SHARES[noise] else line for line in lines]
+        rate, attack = random.uniform(0.06, 0.18), None
+        if kind == "edits":
+            rate, attack = random.uniform(0.1, 0.4), random.uniform(0.3, 0.95)
+        elif noise == ATTACK:
+            rate = random.uniform(0.15, 0.45)
+        parts = self._parts(lines, rate, attack or 0.0, noise, random)
+        if kind == "human" and self._real:
+            parts += random.choices(self._real, k=words // _WORDS_PER_REAL_SENTENCE)
+        channel = noise_channel(rate, attack or (0.0 if noise == HUMAN else None), noise)
+        return Lesson(*joined([*parts, ("\n".join(foreign), [])]), channel)
+
+    def _parts(self, lines: list[str], rate: float, attack: float, noise: int, random: Random) -> list[Noisy]:
+        corrupt, tenth = self.corrupter.corrupt, len(lines) // 10
+        if noise == ATTACK:
+            # Edits may hide in code, as in `tpyo` or #tpyo.
+            edited = corrupt(lines[: 2 * tenth], rate, 0.9, random, protect=False)
+            slipped = corrupt(lines[2 * tenth : 3 * tenth], rate, 0.0, random)
+            return [
+                edited,
+                slipped,
+                self.disguised(lines[3 * tenth : 9 * tenth], 1.15 * rate, random),
+                ("\n".join(lines[9 * tenth :]), []),
+            ]
+        if noise == AUTO:
+            return [self.disguised(lines[: 3 * tenth], 0.35, random), corrupt(lines[3 * tenth :], rate, 0.0, random)]
+        if noise == OCR:
+            return [corrupt(lines[: 2 * tenth], rate / 2, 0.5, random), self.scanned(lines[2 * tenth :], rate, random)]
+        return [corrupt(lines, rate, attack, random)]
+
+    def disguised(self, lines: Sequence[str], rate: float, random: Random) -> Noisy:
+        return self._changed(lines, lambda text, words: self._disguiser.changes(text, words, random, rate))
+
+    def scanned(self, lines: Sequence[str], rate: float, random: Random) -> Noisy:
+        def changes(text: str, words: Sequence[Span]) -> list[Change]:
+            return [
+                (
+                    start,
+                    end,
+                    _garbled(text[start:end], random)
+                    if end - start > 1 and random.random() < _GARBLED_SHARE
+                    else wrong,
+                )
+                for start, end, wrong in self._scans.changes(text, words, random, rate)
+            ]
+
+        # Compounds are broken at their own hyphens too.
+        broken = [_INNER_HYPHEN.sub(lambda _: random.choices(("-", "-\n", "- "), (6, 2, 1))[0], line) for line in lines]
+        return self._changed(broken, changes)
+
+    def _changed(self, lines: Sequence[str], changes: Callable[[str, Sequence[Span]], list[Change]]) -> Noisy:
+        page, characters = tokenize(self._lexicon, lines), self._lexicon.vocabulary.characters
+        text, is_word = page.text, page.tokens.kinds == PLAIN
+        words = list(zip(page.tokens.starts[is_word].tolist(), page.tokens.ends[is_word].tolist(), strict=True))
+        pieces, slips, position, shift = [], [], 0, 0
+        for start, end, wrong in changes(text, words):
+            pieces += [text[position:start], wrong]
+            first, last = 0, len(wrong)
+            if not wrong.isprintable() or not wrong.isascii():
+                # Unseen characters at the edge are outside the span.
+                seen = [at for at, sign in enumerate(wrong) if sign >= " " and not characters[ord(sign)] & INVISIBLE]
+                first, last = (seen[0], seen[-1] + 1) if seen else (first, last)
+            slips.append(Slip(start + shift + first, start + shift + last, fold(text[start:end])))
+            position, shift = end, shift + len(wrong) - (end - start)
+        return "".join(pieces) + text[position:], slips
