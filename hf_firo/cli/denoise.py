@@ -1,6 +1,7 @@
 """Repair the typos in text files, standard input, or columns of a table."""
 
 import argparse
+import gc
 import json
 import sys
 from collections.abc import Callable, Iterator
@@ -127,6 +128,9 @@ def _repair_table(arguments: argparse.Namespace, show: Callable[[str], None]) ->
         check_output_format(table, arguments.output)
     denoise = partial(_load(arguments), batch_size=sys.maxsize)
     with ExitStack() as stack:
+        # The collector would otherwise spend a tenth of the time on the objects of torch and transformers.
+        gc.freeze()
+        stack.callback(gc.unfreeze)
         if arguments.output:
             write = stack.enter_context(table.writer(stack.enter_context(open_output(arguments.output))))
         seconds = 0.1 if sys.stderr.isatty() else _SECONDS_BETWEEN_LOGS
