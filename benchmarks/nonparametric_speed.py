@@ -27,8 +27,13 @@ VERITAS_SECONDS = 300
 
 
 def timed(function: Callable[[], Any]) -> tuple[Any, float]:
-    start = time.process_time()
-    return function(), time.process_time() - start
+    """The result, and the least time of up to five runs. Runs that take seconds are not repeated."""
+    times: list[float] = []
+    while len(times) < 5 and sum(times) < 2:
+        start = time.process_time()
+        result = function()
+        times.append(time.process_time() - start)
+    return result, min(times)
 
 
 def exact_attack(model: Any, data: Data, rows: np.ndarray) -> tuple[AttackResult, float]:

@@ -42,3 +42,11 @@ def test_tables_from_a_libsvm_file(run, tmp_path, noisy_rows):
 def test_empty_folder_says_how_to_fill_it(run, tmp_path):
     with pytest.raises(SystemExit, match=r"nonparametric_data\.py"):
         run("nonparametric_tables", tmp_path)
+
+
+def test_pruning_in_front_of_boosted_trees(run, tmp_path):
+    run("nonparametric_data", tmp_path)
+    lines = run("nonparametric_boosting", tmp_path, "--points", 10).splitlines()[2:]
+    robustness = {name.strip(): float(cell.split(",")[0]) for _, name, cell, _ in (line.split("|") for line in lines)}
+    assert robustness["XGBoost, radius 0.15"] > robustness["XGBoost, unpruned"]
+    assert robustness["LightGBM, radius 0.15"] > robustness["LightGBM, unpruned"]

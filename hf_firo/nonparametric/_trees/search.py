@@ -1,5 +1,6 @@
 """The region-based attack on trees and their ensembles, whose regions are boxes."""
 
+import math
 import time
 from collections.abc import Iterator
 
@@ -161,11 +162,12 @@ class _Attempt:
             return
         # Tight limits leave little of the trees, so most rows are done before a loose one is ever tried.
         while self._point is None and not self._is_closed():
-            if not self._probe(2 * self._lower_bound(), soon, first_only=True) or time.monotonic() > soon:
+            self._probe(2 * self._lower_bound() or self._first_limit(), soon, first_only=False)
+            if time.monotonic() > soon and not self._is_closed():
                 self._fall_back()
                 self._probe(np.inf, deadline, first_only=True)
                 break
-        if self._point is None:
+        if self._point is None or self._is_closed():
             return
         # Tight limits are quick to refute and loose ones quick to meet. So close in from both sides, with growing
         # patience, and leave half of the time for the one search that can prove the point optimal.
@@ -175,6 +177,11 @@ class _Attempt:
             patience *= 4
         if not self._probe(self._distance, deadline, first_only=False):
             self._fall_back()
+
+    def _first_limit(self) -> float:
+        """The distance that brings a sixth of the cells within reach. Smaller limits would save next to nothing."""
+        costs = np.append(self._prices.of_cell[self._prices.of_cell < np.inf], 0.0)
+        return float(np.partition(costs, len(costs) // 6)[len(costs) // 6] ** (1 / self._power))
 
     def _is_wide(self, low: float, high: float) -> bool:
         return low < 0.9 * high
@@ -219,7 +226,7 @@ class _Attempt:
         """Whom `target` has to beat, and the roots of the trees that have a say in it."""
         if target not in self._contests:
             forest = self._forest
-            rivals, roots = np.delete(np.arange(len(forest.intercepts)), target), forest.roots
+            rivals, roots = np.flatnonzero(np.arange(len(forest.intercepts)) != target), forest.roots
             if self._task.target is None and len(rivals) > 1:
                 rivals = np.array([self._task.label])
                 if forest.values.shape[1] == 1:
@@ -246,6 +253,6 @@ class _Attempt:
     def _cost_limit(self, limit: float) -> float:
         # Next to 0 a relative gap is lost in rounding.
         nearer = min(
-            (self._distance * (1 - _RELATIVE_GAP)) ** self._power, np.nextafter(self._distance**self._power, -1)
+            (self._distance * (1 - _RELATIVE_GAP)) ** self._power, math.nextafter(self._distance**self._power, -1)
         )
         return float(min(min(limit, 1e150) ** self._power * (1 + 1e-15), nearer, _UNLIMITED))
