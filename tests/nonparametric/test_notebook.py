@@ -17,6 +17,7 @@ def test_notebook_runs_at_a_small_size(repository, tmp_path, monkeypatch):
     )
     monkeypatch.setenv("FIRO_SENTENCES_FILE", str(sentences))
     monkeypatch.setenv("FIRO_N_MOONS", "100")
+    monkeypatch.setenv("FIRO_N_AUDITED", "10")
     monkeypatch.delenv("MPLBACKEND", raising=False)
     notebook = nbformat.read(repository / "notebooks" / "nonparametric.ipynb", as_version=4)
     assert not any(cell.get("outputs") for cell in notebook.cells)
@@ -24,4 +25,6 @@ def test_notebook_runs_at_a_small_size(repository, tmp_path, monkeypatch):
     NotebookClient(notebook, timeout=600, resources={"metadata": {"path": repository}}).execute()
     shown = [output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", [])]
     assert sum("image/png" in data for data in shown) == 3
+    printed = "".join(output.get("text", "") for cell in notebook.cells for output in cell.get("outputs", []))
+    assert "Rounded to cents, 100% still get it." in printed
     assert "proven optimal" in "".join(data.get("text/plain", "") for data in shown)
