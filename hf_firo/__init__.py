@@ -2,6 +2,7 @@
 
 from importlib.metadata import version
 
+from hf_firo.adaptation.adapting import adapt
 from hf_firo.certification.certifying import certify
 from hf_firo.engine.clusters.custom import register_clusters
 from hf_firo.guarding.guards import guard, load_guarded
@@ -22,6 +23,7 @@ __all__ = [
     "FiroForTextDenoising",
     "FiroTokenizer",
     "TextDenoisingPipeline",
+    "adapt",
     "certify",
     "guard",
     "load_guarded",

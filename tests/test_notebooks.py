@@ -39,3 +39,11 @@ def test_train_and_publish(tmp_path):
         shown = execute("train_and_publish", tmp_path, hub.environment | {"NOTEBOOK_REPO_ID": "tester/notebook"})
     assert "'denoised_text': 'The function raises an exception.'" in shown
     assert "model.safetensors" in hub.repositories["model", "tester/notebook"].files()
+
+
+def test_adapt_and_publish(tmp_path):
+    with runpy.run_path(str(TESTS / "hub" / "server.py"))["running_hub"](tmp_path / "home") as hub:
+        shown = execute("adapt_and_publish", tmp_path, hub.environment | {"NOTEBOOK_REPO_ID": "tester/adapted"})
+    assert "adapted    Please replace the quenthrix, the zorbulator and the red falcon." in shown
+    assert "'denoised_text': 'We cannot start the quenthrix.'" in shown
+    assert "words.csv" not in hub.repositories["model", "tester/adapted"].files()

@@ -6,14 +6,14 @@ import sys
 from collections.abc import Sequence
 
 from hf_firo import __version__
-from hf_firo.cli import attack, benchmark, certify, denoise, publish, train
+from hf_firo.cli import adapt, attack, benchmark, certify, denoise, publish, train
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="firo", description="Repair typos; train, test and publish models that do.")
     parser.add_argument("--version", action="version", version=f"hf-firo {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for command in (denoise, train, attack, certify, benchmark, publish):
+    for command in (denoise, adapt, train, attack, certify, benchmark, publish):
         name = command.__name__.rpartition(".")[2]
         subparser = commands.add_parser(name, help=command.__doc__, description=command.__doc__, allow_abbrev=False)
         command.add_arguments(subparser)

@@ -14,6 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("corpus", nargs="*", metavar="FILE", help="correct text, plain or compressed (.gz, .bz2, .xz)")
     add("--output", type=Path, required=True, metavar="FOLDER", help="the new model's folder")
+    add("--language", metavar="CODE", help="such as de: take words, frequencies and usual slips from wordfreq")
     add("--recipe", help="a TOML file of settings, or a built-in recipe: english, paper")
     add("--data", type=Path, metavar="FOLDER", help="what {data} stands for in the recipe's paths")
     add("--dataset", metavar="NAME", help="train on this data set of the `datasets` library instead of files")

@@ -14,6 +14,7 @@ from safetensors.torch import load_file
 
 from hf_firo.hub.shipped import shipped_folder
 from hf_firo.model.network import FiroForTextDenoising
+from hf_firo.model.training_report import ADAPTATION_MEASURES
 from hf_firo.pipeline.denoising import TASK, TextDenoisingPipeline
 from hf_firo.pipeline.registration import DEFAULT_MODEL
 
@@ -47,6 +48,8 @@ def _checked_results(results: Sequence[Mapping[str, Any]]) -> list[dict[str, Any
 def _has_default_weights(model: FiroForTextDenoising) -> bool:
     """So that the built-in model keeps its credits and licence, wherever it has been saved since."""
     default, own = load_file(Path(DEFAULT_MODEL, "model.safetensors")), model.state_dict()
+    # Adapting appends rows for new words, and changes no weight.
+    own["embedding_rows"] = own["embedding_rows"][: len(default["embedding_rows"])]
     return default.keys() == own.keys() and all(
         torch.equal(weights.to(own[name].dtype), own[name].cpu()) for name, weights in default.items()
     )
@@ -68,6 +71,7 @@ def _trainer_facts(report: Mapping[str, Any]) -> dict[str, Any]:
     figures = [(*name.partition("_")[::2], value) for name, value in report["held_out"].items()]
     return {
         "training_data": f"{report['corpus_lines']:,} lines of text, into which typos were put by a program.",
+        "language": report.get("language"),
         "method": "Held-out lines come from the training text and their noise from the program that made the "
         "training noise, so real typos will score lower.",
         "results": [
@@ -76,6 +80,32 @@ def _trainer_facts(report: Mapping[str, Any]) -> dict[str, Any]:
             if noise in _HELD_OUT and measure in _MEASURES
         ],
     }
+
+
+def _adapted_facts(base: Mapping[str, Any], adaptations: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    """The credits and licence of the model that was adapted, with the figures of `firo adapt` in place of its own."""
+    steps = [
+        f"It was then adapted with `firo adapt` to {step['corpus_words']:,} words of other text, from which it learned "
+        f"{step['words']:,} words and {step['typos']:,} typos that were each used at least {step['min_count']:d} times."
+        for step in adaptations
+    ]
+    return dict(base) | {
+        "training_data": "\n\n".join([base["training_data"], *steps]),
+        "method": "The held-out text is a sample of the last text that it was adapted to, and may have typos of its "
+        "own. A made-up typo is one random edit.",
+        "results": [
+            {"dataset": f"Held-out text, {when} adapting", "metric": ADAPTATION_MEASURES[name], "value": value}
+            for when, figures in adaptations[-1]["held_out"].items()
+            for name, value in figures.items()
+            if name in ADAPTATION_MEASURES
+        ],
+    }
+
+
+def _facts(denoise: TextDenoisingPipeline) -> dict[str, Any]:
+    report = denoise.training_report()
+    facts = _default_facts() if _has_default_weights(denoise.model) else _trainer_facts(report)
+    return _adapted_facts(facts, report["adaptations"]) if report.get("adaptations") else facts
 
 
 def _eval_result(row: Mapping[str, Any]) -> EvalResult:
@@ -106,7 +136,7 @@ def model_card(
     if not isinstance(training_data, str | None) or not isinstance(license, str | None):
         raise TypeError(f"Expected training_data and license to be strings, got {training_data!r} and {license!r}.")
     config = denoise.model.config
-    facts = _default_facts() if _has_default_weights(denoise.model) else _trainer_facts(denoise.training_report())
+    facts = _facts(denoise)
     rows = _checked_results([*facts.get("results", []), *results])
     license = next(iter(_identifiers("license", license or facts.get("license"), "apache-2.0")), None)
     metadata = ModelCardData(

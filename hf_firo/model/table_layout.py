@@ -140,6 +140,8 @@ def check_tables(file: object, arrays: Mapping[str, np.ndarray], settings: Any, 
         value = settings.get(name) if isinstance(settings, dict) else None
         if not is_valid(value):
             raise damaged(file, f"the setting {name} to be {expected}", ascii(value))
+    if not _are_strings(settings.get("spellings", [])):
+        raise damaged(file, "the setting spellings to be a list of strings", ascii(settings["spellings"]))
     if missing := sorted(layout.keys() - arrays.keys()):
         raise damaged(file, f"the tables {missing}", "none of them")
     sizes = {"words": words, "words + 1": words + 1, "letter codes": int(letter_codes(settings["alphabet"]).max()) + 1}

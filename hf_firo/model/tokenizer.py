@@ -110,6 +110,11 @@ class FiroTokenizer(PreTrainedTokenizer):
         apply_umask(*paths)
         return tuple(map(str, paths))
 
+    @property
+    def plain_lexicon(self) -> Lexicon:
+        """Without the saved `user_words`."""
+        return self._lexicon
+
     def lexicon(self, vocabulary: Sequence[str] = ()) -> Lexicon:
         """With the saved `user_words`, and these."""
         return _personalised(self._lexicon, (*self.user_words, *vocabulary))

@@ -8,6 +8,13 @@ from typing import Any
 from hf_firo._files import read_json, write_json
 
 _FILE = "training.json"
+# The titles of the figures that `firo adapt` adds.
+ADAPTATION_MEASURES = {
+    "typos_repaired": "Made-up typos repaired (%)",
+    "new_word_typos_repaired": "Made-up typos in new words repaired (%)",
+    "changes": "Changes per 1,000 words",
+    "pairs_f1": "F1 on the pairs (%)",
+}
 
 
 def read_report(folder: str | os.PathLike[str]) -> dict[str, Any]:

@@ -49,8 +49,9 @@ class Corrupter:
         rules: SpellingRules,
         known: KnownSlips,
         by_ear: Callable[[str, Random], str] | None = None,
+        capitalised_nouns: bool = False,
     ) -> None:
-        self._by_ear = by_ear
+        self._by_ear, self._capitalised_nouns = by_ear, capitalised_nouns
         self._lexicon, self._rules, self._known = lexicon, rules, known
         self._alphabet = lexicon.vocabulary.alphabet
         self._extra_weights = np.array([sum(known.extra.get(word, {}).values()) for word in lexicon.vocabulary.words])
@@ -78,7 +79,7 @@ class Corrupter:
         text, _, tokens, *_ = tokenize(self._lexicon, lines, protect)
         lengths, plain = tokens.ends - tokens.starts, tokens.kinds == PLAIN
         log_priors, capitalised = self._lexicon.counts.words[tokens.ids][:, [LOG_PRIOR, CAPITALISED]].T
-        is_name = capitalised > 0.5
+        is_name = tokens.cases == UPPER if self._capitalised_nouns else capitalised > 0.5
         is_obscure = is_name & ((log_priors < _FAMILIAR_LOG_PRIOR) | (tokens.cases == UPPER))
         is_obscure |= tokens.ids == UNKNOWN
         care = np.where(is_name, _NAME_CARE, 1.0) * np.where(is_obscure, _OBSCURE_CARE, 1.0)

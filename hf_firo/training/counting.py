@@ -34,7 +34,7 @@ def token_stream(lines: Sequence[str], vocabulary: Vocabulary) -> TokenStream:
     return TokenStream(np.concatenate(ids), np.concatenate(cases))
 
 
-def _ngram_keys(ids: np.ndarray) -> np.ndarray:
+def ngram_keys(ids: np.ndarray) -> np.ndarray:
     wide, shift = ids.astype(np.uint64), np.uint64(ID_BITS)
     bigrams = wide[:-1] << shift | wide[1:]
     return np.concatenate([bigrams, (bigrams[:-1] << shift | wide[2:] | TRIGRAM)[ids[1:-1] != BOUNDARY]])
@@ -52,7 +52,7 @@ class CorpusCounter:
         self._max_bytes = int(recipe.ngram_megabytes * 1e6)
         self._tallies = [_word_tallies(stream, len(vocabulary)) for stream in folds]
         with ThreadPoolExecutor(recipe.loader_workers or 1) as pool:
-            self._ngrams = list(pool.map(lambda stream: np.unique(_ngram_keys(stream.ids), return_counts=True), folds))
+            self._ngrams = list(pool.map(lambda stream: np.unique(ngram_keys(stream.ids), return_counts=True), folds))
         keys = np.sort(np.concatenate([keys for keys, _ in self._ngrams]))
         self._keys = keys[np.append(True, keys[1:] != keys[:-1])]
         self._totals = np.zeros(len(self._keys), dtype=np.int64)

@@ -68,7 +68,10 @@ class Teacher:
         )
         self._scans = ScanNoise(lists.shapes)
         self.corrupter = Corrupter(
-            lexicon, *learn_noise(vocabulary, lexicon.space.log_priors, lists, recipe), self._by_ear
+            lexicon,
+            *learn_noise(vocabulary, lexicon.space.log_priors, lists, recipe),
+            self._by_ear,
+            recipe.capitalised_nouns,
         )
         self._is_paper = recipe.noise == "paper"
         self._real = [(one.noisy, one.slips()) for one in lists.typos if not one.is_held_out]

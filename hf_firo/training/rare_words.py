@@ -17,7 +17,7 @@ _IN_CORPUS, _IN_FREQUENCIES, _IN_NAMES = 200, 15, 1000
 _MIN_VOUCHED_LENGTH = 4
 
 
-def _neighbour_frequencies(words: Sequence[str], frequencies: Mapping[str, float], alphabet: str) -> list[float]:
+def neighbour_frequencies(words: Sequence[str], frequencies: Mapping[str, float], alphabet: str) -> list[float]:
     """Of the commonest other word of `frequencies` within one edit of each word."""
     codes, others = letter_codes(alphabet), list(frequencies)
     known, asked = spell(others, codes), spell(words, codes)
@@ -44,7 +44,7 @@ class RareWords(NamedTuple):
         shares = {word: max(counts[word] / total, frequencies.get(word, 0), names.get(word, 0)) for word in plain}
         words = [word for word in plain if word not in sure]
         found = cls(set(), set())
-        for word, rival in zip(words, _neighbour_frequencies(words, shares, alphabet) if words else (), strict=True):
+        for word, rival in zip(words, neighbour_frequencies(words, shares, alphabet) if words else (), strict=True):
             outside, as_name = frequencies.get(word, 0), names.get(word, 0)
             is_listed = outside >= _LEAST_FREQUENCY and outside * _IN_FREQUENCIES > rival
             is_named = as_name >= _LEAST_NAME_FREQUENCY and shares[word] * _IN_NAMES > rival

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, get_args, get_origin
 
+from hf_firo._extras import import_extra
 from hf_firo._files import reading_codec
 from hf_firo.engine.calibration import calibration_of
 from hf_firo.engine.clusters.custom import cluster_factory
@@ -34,6 +35,13 @@ _FILE_SETTINGS = (
     "confusions",
     "offensive_words",
 )
+_RULE_TYPES: dict[str, list[type]] = {
+    "sounds": [str, str],
+    "rebuses": [str, str],
+    "slips": [str, str],
+    "habits": [str, str, float],
+}
+_UNSPACED_OR_SYLLABIC = {"ja", "ko", "zh"}
 _MAY_BE_ZERO = ("seed", "context_epochs", "loader_workers")
 _MODEL_SIZES = ("num_embeddings", "embedding_size", "hidden_size", "scorer_size", "context_window")
 # numpy's limit for a seed, and far above any other setting.
@@ -91,6 +99,12 @@ class Recipe:
     context_batch_words: int = 2_500
     calibration: dict = field(default_factory=dict)
 
+    language: str = ""
+    slips: list[list] = field(default_factory=list)
+    stand_ins: dict = field(default_factory=dict)
+    optional_letters: dict = field(default_factory=dict)
+    capitalised_nouns: bool = False
+
     def __post_init__(self) -> None:
         for setting in fields(self):
             value, kind = getattr(self, setting.name), get_origin(setting.type) or setting.type
@@ -101,7 +115,7 @@ class Recipe:
                 raise ValueError(f"Expected the setting {setting.name} to be positive, got {value!r}.")
             if kind in (int, float) and value >= _NUMBER_LIMIT:
                 raise ValueError(f"Expected the setting {setting.name} to be below {_NUMBER_LIMIT:,}, got {value!r}.")
-        for name, kinds in (("sounds", [str, str]), ("rebuses", [str, str]), ("habits", [str, str, float])):
+        for name, kinds in _RULE_TYPES.items():
             for rule in getattr(self, name):
                 if list(map(type, rule)) != kinds:
                     raise ValueError(
@@ -109,6 +123,9 @@ class Recipe:
                     )
         if long := [rebus for rebus in self.rebuses if len(rebus[0]) != 1 or len(rebus[1]) > MAX_MEANT]:
             raise ValueError(f"Expected each of rebuses to be a sign and up to {MAX_MEANT} letters, got {long[0]!r}.")
+        for name in ("stand_ins", "optional_letters"):
+            if not all(len(letter) == 1 and isinstance(other, str) for letter, other in getattr(self, name).items()):
+                raise ValueError(f'Expected {name} to be a table such as {{ "ä" = "ae" }}, got {getattr(self, name)}.')
         for habit in self.habits:
             _check_habit(*habit)
         reading_codec(self.encoding)
@@ -167,6 +184,22 @@ def _located(path: str, recipe_file: Path, data: Path | None) -> str:
     return path.replace("{data}", str(data))
 
 
+def _language_settings(name: object) -> dict[str, Any]:
+    """What a language's code stands for. A region, as in pt-BR, is ignored."""
+    code = re.split("[-_]", str(name).lower())[0]
+    codes = sorted(import_extra("wordfreq", "train").available_languages().keys() - _UNSPACED_OR_SYLLABIC)
+    if code not in codes:
+        raise ValueError(
+            f"Expected the language to be one of {', '.join(codes)}, got {name!r}. For another that puts spaces "
+            "between words, leave out --language and give --word-frequencies."
+        )
+    settings: dict[str, Any] = {"language": code, "word_frequencies": [FROM_WORDFREQ + code]}
+    for path in (RECIPES / "languages" / f"{stem}.toml" for stem in ("common", code)):
+        settings |= tomllib.loads(path.read_text(encoding="utf-8")) if path.exists() else {}
+    others = [source for source in settings["foreign_frequencies"] if source != FROM_WORDFREQ + code]
+    return settings | {"foreign_frequencies": others}
+
+
 def load_recipe(name: str | None = None, data: Path | None = None, **overrides: Any) -> Recipe:
     """The recipe in a TOML file, or the built-in one of that name, with some settings replaced."""
     settings: dict[str, Any] = {}
@@ -185,5 +218,8 @@ def load_recipe(name: str | None = None, data: Path | None = None, **overrides: 
             if isinstance(settings[key], list):
                 settings[key] = [_located(str(entry), path, data) for entry in settings[key]]
     settings |= overrides | {"model": model_settings(settings, overrides)}
+    if settings.get("language"):
+        usual = _language_settings(settings.pop("language"))
+        settings = usual | settings | {"model": model_settings(usual, settings)}
     _reject_unknown(settings, {setting.name for setting in fields(Recipe)})
     return Recipe(**settings)

@@ -5,7 +5,7 @@ import logging
 import math
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from pathlib import Path
@@ -43,17 +43,20 @@ def _lines(path: Path, encoding: str) -> Iterator[tuple[int, str]]:
         yield from ((number, line.strip()) for number, line in enumerate(file, 1) if not line.isspace())
 
 
+def dataset_texts(name: str, configuration: str | None, split: str, column: str) -> Iterator[str]:
+    dataset = import_extra("datasets", "train").load_dataset(name, configuration or None, split=split)
+    if getattr(dataset.features.get(column), "dtype", None) not in ("string", "large_string"):
+        raise ValueError(
+            f"Expected a text column {column!r} in {name}, which has {dataset.column_names}. "
+            "Name it with --text-column."
+        )
+    return (text for batch in dataset.iter(10_000) for text in batch[column] if text)
+
+
 def read_corpus(recipe: Recipe) -> list[str]:
     """The edited corpus as lines. Long ones are cut between words."""
     if recipe.dataset:
-        datasets = import_extra("datasets", "train")
-        dataset = datasets.load_dataset(recipe.dataset, recipe.dataset_config or None, split=recipe.split)
-        if getattr(dataset.features.get(recipe.text_column), "dtype", None) not in ("string", "large_string"):
-            raise ValueError(
-                f"Expected a text column {recipe.text_column!r} in {recipe.dataset}, which has {dataset.column_names}. "
-                "Name it with --text-column."
-            )
-        texts = (text for batch in dataset.iter(10_000) for text in batch[recipe.text_column] if text)
+        texts = dataset_texts(recipe.dataset, recipe.dataset_config, recipe.split, recipe.text_column)
         lines = (line.strip() for text in texts for line in text.splitlines())
     else:
         apart = set(files([*recipe.informal_corpus, *recipe.query_corpus]))
@@ -169,6 +172,7 @@ class Lists:
     typos: list[Sentence]
     shapes: list[tuple[str, str, float]]  # (meant, written, rate), in their own case
     sound_spellings: list[list[str]]
+    habits: Sequence[tuple[str, str, float]] = ()  # (wrong, right, rate), which `--language` derives
 
 
 def read_lists(recipe: Recipe) -> Lists:

@@ -20,6 +20,7 @@ from hf_firo.engine.spans.rules import Rules
 from hf_firo.noise.edits import random_edit
 from hf_firo.noise.keyboards import key_neighbours
 from hf_firo.noise.known_slips import KnownSlips, weighted_pairs
+from hf_firo.noise.language_slips import LanguageSlips
 from hf_firo.noise.rules import SpellingRules
 from hf_firo.training.reading_rules import disguise_rules, scan_rules
 from hf_firo.training.recipe import Recipe
@@ -30,6 +31,8 @@ _FOREIGN_WORDS = 12_000
 _COMMON_LOG_PRIOR = -13.0
 # With few real pairs, uniform edits of frequent words make up the number that the rules are learned from.
 _MIN_PAIRS = 5000
+# With `language`, its own slips do. They are not uniform, so it takes more to learn them.
+_LANGUAGE_PAIRS = 20_000
 _HABIT_WORDS = 60_000
 _CHUNK_WORDS = 10_000
 _SHARED_ROWS_ONE_IN = 16
@@ -48,10 +51,14 @@ def learn_noise(
         raise ValueError(
             f"Expected words that occur {recipe.min_count} times in the corpus, found none. Give more text."
         )
-    for word in random.choices(long_words, k=max(_MIN_PAIRS - len(examples), 0)):
-        if (wrong := random_edit(word, vocabulary.alphabet, random)) != word:
+    slips = LanguageSlips(vocabulary.alphabet, key_neighbours(recipe.keyboard), recipe.slips)
+    for word in random.choices(
+        long_words, k=max((_LANGUAGE_PAIRS if recipe.language else _MIN_PAIRS) - len(examples), 0)
+    ):
+        wrong = slips.misspell(word, random) if recipe.language else random_edit(word, vocabulary.alphabet, random)
+        if wrong != word:
             examples.append((wrong, word, 1.0))
-    habits = habit_pairs(frequent, recipe.habits)
+    habits = [*lists.habits, *habit_pairs(frequent, recipe.habits)]
     return SpellingRules(examples), KnownSlips(
         vocabulary, log_priors, pairs, habits, lists.confusions, lists.frequencies
     )
@@ -99,9 +106,10 @@ def _evidence(vocabulary: Vocabulary, log_priors: np.ndarray, lists: Lists) -> E
     return Evidence(prints, rarities[firsts], _letter_model(vocabulary))
 
 
-def _known_clusters(lexicon: Lexicon) -> Clusters:
+def _known_clusters(lexicon: Lexicon, only: np.ndarray | None) -> Clusters:
     vocabulary, space = lexicon.vocabulary, lexicon.space
     native = np.flatnonzero([vocabulary.is_native(word) for word in vocabulary.words]).astype(np.int32)
+    native = native if only is None else native[np.isin(native, only)]
     sizes, words, details = np.zeros(len(vocabulary) + 1, dtype=np.int32), [], []
     for ids in np.array_split(native, len(native) // _CHUNK_WORDS + 1):
         found = space.clusters(
@@ -116,11 +124,16 @@ def _known_clusters(lexicon: Lexicon) -> Clusters:
     return Clusters(np.cumsum(sizes, dtype=np.int32), np.concatenate(words), np.concatenate(details))
 
 
-def with_known_clusters(words: Sequence[str], arrays: Mapping[str, np.ndarray], settings: Mapping[str, Any]) -> Lexicon:
-    """The lexicon of these tables, with the stored clusters made anew. No other table depends on the priors."""
+def with_known_clusters(
+    words: Sequence[str], arrays: Mapping[str, np.ndarray], settings: Mapping[str, Any], only: np.ndarray | None = None
+) -> Lexicon:
+    """The lexicon of these tables, with the stored clusters made anew: of all words, or `only` of these ids.
+
+    No other table depends on the priors.
+    """
     nothing = Clusters(np.empty(0), np.empty(0), np.empty((0, DETAILS)))
     lexicon = Lexicon(words, {**arrays, **named_arrays(clusters=nothing)}, settings)
-    clusters = _known_clusters(lexicon)
+    clusters = _known_clusters(lexicon, only)
     if lexicon.format_version == 1:
         clusters = clusters._replace(details=clusters.details[:, :TRICK_COST].copy())
     return Lexicon(words, {**arrays, **named_arrays(clusters=clusters)}, settings)

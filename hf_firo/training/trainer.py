@@ -24,6 +24,7 @@ from hf_firo.training.batches import Batches
 from hf_firo.training.calibrating import fitted_shifts, with_priors
 from hf_firo.training.corpus import split_corpus, without_misspelt
 from hf_firo.training.held_out import evaluate
+from hf_firo.training.languages import with_language
 from hf_firo.training.lessons import Fold, Teacher
 from hf_firo.training.loop import DivergedError, fit
 from hf_firo.training.preparation import lexicon_files, load_fold, prepare
@@ -100,6 +101,8 @@ def train(recipe: Recipe, output: Path, cpu: bool = False) -> dict[str, object] 
     lists = read_lists(recipe)
     lines, queries = _read_texts(recipe, lists)
     folds, held_out = split_corpus(lines)
+    if recipe.language:
+        recipe, lists = with_language(recipe, lists, [line for part in folds for line in part])
 
     work = output.with_name(f"{output.name}.partial")
     _claim(work, accelerator)
@@ -146,6 +149,7 @@ def train(recipe: Recipe, output: Path, cpu: bool = False) -> dict[str, object] 
         denoise = TextDenoisingPipeline(model=model, tokenizer=tokenizer, device=model.device)
         report = {"corpus_lines": len(lines), "vocabulary": len(vocabulary), "processes": accelerator.num_processes}
         report |= {"seed": recipe.seed, "held_out": evaluate(denoise, teacher.corrupter, held_out, recipe.seed)}
+        report |= {"language": recipe.language} if recipe.language else {}
         _save(denoise, report, recipe.half_precision_weights, work, output)
     accelerator.end_training()
     return report

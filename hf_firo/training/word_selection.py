@@ -76,7 +76,7 @@ def find_lookalikes(alphabet: str) -> dict[str, str]:
     return {twin: letter for twin, letter in found.items() if twin not in letters and letter in letters}
 
 
-def _count_tokens(lines: Sequence[str], alphabet: str) -> Counter[str]:
+def count_tokens(lines: Sequence[str], alphabet: str) -> Counter[str]:
     counts: Counter[str] = Counter()
     nothing = np.empty(0, dtype=np.uint64)
     for text, tokens in scan_lines(lines, character_table(alphabet, ()), hash_table(nothing, nothing.astype(np.int64))):
@@ -109,7 +109,9 @@ def habit_pairs(words: Iterable[str], habits: Sequence[Sequence]) -> Iterator[tu
 
 def known_misspellings(words: Iterable[str], lists: Lists, recipe: Recipe) -> set[str]:
     listed = {wrong for pairs in lists.misspellings for wrong, right in pairs if wrong != right}
-    return listed | {wrong for wrong, _, _ in habit_pairs(words, recipe.habits)}
+    # A habit that makes another right word, such as `esta` of `está`, says nothing against that word.
+    derived = {wrong for wrong, _, _ in lists.habits} - lists.words
+    return listed | derived | {wrong for wrong, _, _ in habit_pairs(words, recipe.habits)}
 
 
 def choose_vocabulary(lines: Sequence[str], lists: Lists, recipe: Recipe) -> Vocabulary:
@@ -119,7 +121,7 @@ def choose_vocabulary(lines: Sequence[str], lists: Lists, recipe: Recipe) -> Voc
             f"Expected a language written in 2 to {MAX_ALPHABET} letters, got {len(alphabet)}. "
             "Check the corpus, or set `alphabet` in the recipe."
         )
-    counts = _count_tokens(lines, alphabet)
+    counts = count_tokens(lines, alphabet)
     total, clitics = counts.total(), _find_clitics(counts)
     listed = set(map(fold, lists.words))
     frequent = max(recipe.min_count, total * COMMON_FREQUENCY / 2)

@@ -72,7 +72,7 @@ class Analysis:
         return replace(self, spans=self.spans[doubts], candidates=candidates, inputs=inputs)
 
 
-def _look_into(lexicon: Lexicon, written: list[str], hostile: bool) -> tuple[Clusters, np.ndarray, np.ndarray]:
+def look_into(lexicon: Lexicon, written: list[str], hostile: bool) -> tuple[Clusters, np.ndarray, np.ndarray]:
     """The clusters, features and letter trigrams of unknown words."""
     if not written:
         return _NOTHING_UNKNOWN
@@ -101,7 +101,7 @@ def _search(
         span_places[spans.tokens[:, 0] < spans.tokens[:, 1]] = NONE
         [chosen] = codes[:, 0].nonzero()
         span_places[chosen] = [words.setdefault(word, len(words)) for word in lexicon.vocabulary.written(codes[chosen])]
-    clusters, features, trigrams = _look_into(lexicon, list(words), hostile)
+    clusters, features, trigrams = look_into(lexicon, list(words), hostile)
     return Searched(lexicon.known_clusters, clusters, features, span_places, costs, tricks), trigrams
 
 

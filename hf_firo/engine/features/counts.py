@@ -104,11 +104,39 @@ def _insert(ngrams: np.ndarray, keys: np.ndarray, levels: np.ndarray) -> None:
                 break
 
 
+def _levels(counts: np.ndarray) -> np.ndarray:
+    return np.searchsorted(np.sqrt(_LEVEL_COUNTS[:-1] * _LEVEL_COUNTS[1:]), counts.astype(np.float32)).astype(np.int8)
+
+
 def ngram_table(keys: np.ndarray, counts: np.ndarray, max_bytes: int) -> np.ndarray:
     """Store n-grams. Where a bucket overflows, the rarest are lost."""
     buckets = max(min(max_bytes // (2 * BUCKET_SLOTS), len(keys) // 2), 1)
-    levels = np.searchsorted(np.sqrt(_LEVEL_COUNTS[:-1] * _LEVEL_COUNTS[1:]), counts.astype(np.float32)).astype(np.int8)
+    levels = _levels(counts)
     order = np.argsort(-levels, kind="stable")
     ngrams = np.zeros((buckets, BUCKET_SLOTS), dtype=np.uint16)
     _insert(ngrams, keys[order], levels[order])
+    return ngrams
+
+
+@kernel
+def _raise_levels(ngrams: np.ndarray, keys: np.ndarray, levels: np.ndarray) -> None:
+    mask = (1 << _LEVEL_BITS) - 1
+    for i in range(len(keys)):
+        bucket, check = _address(keys[i], len(ngrams))
+        place = 0
+        for slot in range(BUCKET_SLOTS):
+            if ngrams[bucket, slot] and ngrams[bucket, slot] >> _LEVEL_BITS == check:
+                place = slot
+                break
+            if ngrams[bucket, slot] & mask < ngrams[bucket, place] & mask:
+                place = slot
+        if levels[i] > ngrams[bucket, place] & mask:
+            ngrams[bucket, place] = check << _LEVEL_BITS | levels[i]
+
+
+def with_ngrams(ngrams: np.ndarray, keys: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """The table with at least these counts. Where a bucket overflows, the rarest are lost."""
+    # Addresses scale with the number of buckets, so in a table of repeated rows every old n-gram is still found.
+    ngrams = ngrams.repeat(len(keys) // (2 * len(ngrams)) + 1, axis=0)
+    _raise_levels(ngrams, keys, _levels(counts))
     return ngrams

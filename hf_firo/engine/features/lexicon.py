@@ -86,6 +86,8 @@ class Lexicon:
         affixes = sorted({*settings["prefixes"], *settings["suffixes"]})
         roles = [(affix in settings["prefixes"]) + 2 * (affix in settings["suffixes"]) for affix in affixes]
         self.affixes = hash_table(spell(affixes, self.vocabulary.letter_codes).hashes, np.array(roles, dtype=np.int64))
+        # Those with capitals after their first letter, such as PyTorch, that adapting has taught it.
+        self.spellings: dict[str, str] = {fold(word): word for word in settings.get("spellings", ())}
         # Of a user's words: the spelling to write, by id, and the ids of those that the vocabulary lacks.
         self.own_spellings: dict[int, str] = {}
         self.own_ids: dict[str, int] = {}
@@ -160,7 +162,10 @@ class Lexicon:
         return is_long and self.vocabulary.other_letters(fold(word)) in self._own_accents
 
     def spelling(self, word_id: int) -> str:
-        return self.own_spellings.get(word_id) or self.vocabulary.words[word_id]
+        if own := self.own_spellings.get(word_id):
+            return own
+        word = self.vocabulary.words[word_id]
+        return self.spellings.get(word, word)
 
     def save(self, vocab_file: Path, tables_file: Path) -> None:
         vocab_file.write_text("".join(f"{word}\n" for word in self.vocabulary.words), encoding="utf-8", newline="\n")

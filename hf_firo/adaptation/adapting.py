@@ -1,0 +1,111 @@
+"""A whole adaptation: from texts to a model folder."""
+
+import os
+import tempfile
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import transformers
+
+from hf_firo._files import staged
+from hf_firo.adaptation.corpus import Corpus
+from hf_firo.adaptation.held_out import MIN_CASES, Trial
+from hf_firo.adaptation.learning import learn
+from hf_firo.adaptation.rebuilding import pipeline_with
+from hf_firo.adaptation.word_table import FILE_NAME, TYPO, WORD, Entry, read_table, write_table
+from hf_firo.engine.features.lexicon import Lexicon
+from hf_firo.engine.features.reading import tokenize
+from hf_firo.engine.text.characters import fold
+from hf_firo.model.training_report import write_report
+from hf_firo.pipeline.denoising import TASK, TextDenoisingPipeline
+from hf_firo.pipeline.inputs import checked_texts, is_stream
+from hf_firo.pipeline.options import whole_number
+from hf_firo.pipeline.registration import DEFAULT_MODEL
+
+MIN_COUNT = 3
+
+
+def _load(model: str | os.PathLike[str]) -> TextDenoisingPipeline:
+    name = os.fspath(model)
+    if name.startswith((".", "/", "~")) and not Path(name).is_dir():
+        raise FileNotFoundError(f"Expected a model folder at {name}, found none. Check the path.")
+    return transformers.pipeline(TASK, model=name, device="cpu")  # type: ignore[call-overload]
+
+
+def _refuse_used(output: Path) -> None:
+    if output.exists() and (not output.is_dir() or any(output.iterdir())):
+        raise FileExistsError(f"Expected a new or empty output folder, but {output} is in use. Name another.")
+
+
+def _held_out_figures(
+    base: TextDenoisingPipeline, lexicon: Lexicon, corpus: Corpus, table: Mapping[str, Entry], min_count: int
+) -> dict[str, dict[str, float]]:
+    """From a trial run without the held-out texts. The model that is saved has seen them."""
+    held_out = corpus.held_out.texts
+    if len(held_out) < MIN_CASES:
+        return {}
+    adapted, entries = learn(lexicon, corpus, table, min_count, without=held_out)
+    pairs = list({clean: (noisy, clean) for noisy, clean in corpus.read_pairs() if clean in held_out}.values())
+    new_words = {fold(entry.word) for entry in entries if entry.kind == WORD}
+    trial = Trial(sorted(held_out), pairs, new_words, lexicon.vocabulary.alphabet)
+    denoise = pipeline_with(base, adapted, only=tokenize(adapted, trial.inputs()).tokens.ids)
+    return {"before": trial.figures(base), "after": trial.figures(denoise)}
+
+
+def adapt(
+    texts: Iterable[str],
+    output: str | os.PathLike[str],
+    *,
+    model: str | os.PathLike[str] = DEFAULT_MODEL,
+    pairs: Iterable[tuple[str, str] | Mapping[str, str]] | None = None,
+    words: str | os.PathLike[str] | None = None,
+    min_count: int = MIN_COUNT,
+    progress: bool = True,
+) -> TextDenoisingPipeline:
+    """Teach a model the words, phrases and typos of `texts`, save it in the new folder `output`, and return it.
+
+    Args:
+        texts: Any iterable of strings, which is read once. They may hold typos.
+        output: A new or empty folder. It gets the model, and `words.csv` with what was learned.
+        model: The folder or Hub id of the model to start from.
+        pairs: Texts as they were written and as they were meant: `(noisy, clean)`, or rows with those two keys.
+        words: A corrected copy of `words.csv`, whose verdicts are taken as they stand.
+        min_count: A word that is used less often does not enter the model.
+        progress: Whether to show progress bars.
+    """
+    if isinstance(texts, str | os.PathLike):
+        raise TypeError(f"Expected many texts, got {texts!r:.60}. Give a list, a column, or an open file.")
+    is_stream(texts)
+    min_count, output = whole_number("min_count", min_count, 1), Path(output).resolve()
+    _refuse_used(output)
+    base = _load(model)
+    if not base.model.config.use_features:
+        raise ValueError(f"Expected a model that reads word counts, but {model} has use_features=false. Train anew.")
+    lexicon = base.tokenizer.plain_lexicon
+    table = {} if words is None else read_table(Path(words), lexicon.vocabulary)
+
+    output.parent.mkdir(parents=True, exist_ok=True)
+    # The file has no name, so even a kill leaves none of the user's text behind. The system's /tmp may be in memory.
+    with tempfile.TemporaryFile("w+", encoding="ascii", dir=output.parent) as file:
+        corpus = Corpus(file, progress)
+        if pairs is not None:
+            corpus.add_pairs(pairs)
+        corpus.add_texts(checked_texts(texts))
+        if not corpus.words:
+            raise ValueError("Expected text to adapt to, got none. Check the files and the column.")
+        figures = _held_out_figures(base, lexicon, corpus, table, min_count)
+        adapted, entries = learn(lexicon, corpus, table, min_count)
+
+    kinds = [entry.kind for entry in entries]
+    facts: dict[str, Any] = {"corpus_words": corpus.words, "pairs": corpus.pairs, "min_count": min_count}
+    facts |= {"words": kinds.count(WORD), "typos": kinds.count(TYPO), "held_out": figures}
+    report = base.training_report()
+    denoise = pipeline_with(base, adapted)
+    _refuse_used(output)
+    with staged(output) as draft:
+        denoise.save_pretrained(draft)
+        write_report(draft, report | {"adaptations": [*report.get("adaptations", []), facts]})
+        write_table(draft / FILE_NAME, entries)
+    denoise.model.name_or_path = str(output)
+    return denoise

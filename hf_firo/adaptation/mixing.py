@@ -1,0 +1,77 @@
+"""Mix a domain's counts into a model's.
+
+Each count becomes the larger of the two. So what the domain shares with general text stays as it was, nothing that
+the model knew is forgotten, and adapting twice to one corpus does little more than adapting once.
+"""
+
+import numpy as np
+
+from hf_firo.adaptation.counting import Ngrams, Tally
+from hf_firo.engine.features.counts import (
+    CAPITALISED,
+    COUNT,
+    FOREIGNNESS,
+    LOG_COUNT,
+    LOG_PRIOR,
+    TRIGRAM,
+    Counts,
+    with_ngrams,
+)
+from hf_firo.engine.features.unknown_words import LOG_ABSENT
+from hf_firo.engine.text.words import LOWER, TITLE, UNKNOWN
+from hf_firo.training.counting import UNSEEN_COUNT
+
+# The share of the text to come that is taken to be like the corpus.
+_DOMAIN_SHARE = 0.5
+# A small corpus overstates its words, so it is taken to have this many more tokens, of general text.
+_PADDING_TOKENS = 200_000
+# One use in the domain counts for this many in the model's own corpus.
+_USE_WEIGHT = 4.0
+_DISCOUNT = 0.6
+
+
+def _padded(counts: Counts, size: int) -> np.ndarray:
+    """The word statistics, with rows for new words that have not been seen yet."""
+    statistics = np.pad(counts.words[:, :COUNT], ((0, size - len(counts.words)), (0, 0)))
+    new = statistics[len(counts.words) :]
+    new[:, LOG_PRIOR], new[:, LOG_COUNT], new[:, CAPITALISED] = LOG_ABSENT, np.log(UNSEEN_COUNT), 0.5
+    return statistics
+
+
+def mixed_statistics(counts: Counts, cases: np.ndarray) -> np.ndarray:
+    """The word statistics after these uses in each case. Words without any stay as they were."""
+    statistics, uses = _padded(counts, len(cases)), cases.sum(1)
+    used = np.flatnonzero(uses)
+    old = statistics[used]
+    share = _DOMAIN_SHARE * uses[used] / (uses.sum() + _PADDING_TOKENS)
+    log_prior = np.maximum(old[:, LOG_PRIOR], np.log(share))
+    statistics[used, LOG_PRIOR] = log_prior
+    statistics[used, LOG_COUNT] = np.maximum(old[:, LOG_COUNT], np.log(_USE_WEIGHT * uses[used]))
+    statistics[used, FOREIGNNESS] -= log_prior - old[:, LOG_PRIOR]
+    telling, capitals = cases[used, LOWER:].sum(1), cases[used, TITLE:].sum(1)
+    weight = telling / (telling + 1) * (1 - np.exp(old[:, LOG_PRIOR] - log_prior))
+    statistics[used, CAPITALISED] += weight * (capitals / np.maximum(telling, 1) - old[:, CAPITALISED])
+    return statistics
+
+
+def _shareable(ngrams: Ngrams, is_name: np.ndarray, min_count: int) -> Ngrams:
+    """A rare n-gram may identify a text or a person, unless it is a pair of ordinary words."""
+    ids = ngrams.ids()
+    is_harmless = (ngrams.keys < TRIGRAM) & ~is_name[ids].any(0)
+    return ngrams.only((ids != UNKNOWN).all(0) & (is_harmless | (ngrams.counts >= min_count)))
+
+
+def mixed_counts(counts: Counts, tally: Tally, min_count: int) -> tuple[Counts, Ngrams]:
+    """The new counts, and the n-grams that entered them."""
+    cases = tally.cases * (tally.uses >= min_count)[:, None]
+    cases[UNKNOWN] = 0
+    statistics = mixed_statistics(counts, cases)
+    is_name = statistics[:, CAPITALISED] >= 0.5
+    ngrams = _shareable(tally.ngrams, is_name, min_count)
+    table = with_ngrams(counts.ngrams, ngrams.keys, _USE_WEIGHT * (ngrams.counts - _DISCOUNT))
+    return counts._replace(words=statistics, ngrams=table), ngrams
+
+
+def forget(statistics: np.ndarray, ids: list[int]) -> None:
+    """Make these words as rare as one that was never seen."""
+    statistics[ids, LOG_PRIOR], statistics[ids, LOG_COUNT] = LOG_ABSENT, np.log(UNSEEN_COUNT)

@@ -1,0 +1,37 @@
+"""Stream texts and pairs from the files that `firo adapt` is given."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from hf_firo._files import open_text
+from hf_firo.adaptation.corpus import MAX_TEXT_LENGTH
+from hf_firo.data.tables import is_table, open_table, read_column
+
+_LAST_WORD = re.compile(r"(?<=\s)\S*+\Z")
+
+
+def _lines(path: Path, encoding: str) -> Iterator[str]:
+    """A long line comes in pieces, which end between words."""
+    with open_text(path, encoding) as file:
+        rest = ""
+        while piece := file.readline(MAX_TEXT_LENGTH):
+            if "\0" in piece:
+                raise ValueError(f"Expected text in {path}, got null bytes. Name its encoding with --encoding.")
+            text, rest = rest + piece, ""
+            if not text.endswith("\n") and (last := _LAST_WORD.search(text)):
+                text, rest = text[: last.start()], last[0]
+            yield text
+        yield rest
+
+
+def file_texts(paths: Sequence[Path], column: str, encoding: str) -> Iterator[str]:
+    for path in paths:
+        yield from read_column(path, column, encoding) if is_table(path) else _lines(path, encoding)
+
+
+def file_pairs(paths: Sequence[Path], encoding: str) -> Iterator[tuple[str, str]]:
+    """Rows that lack one of the two texts are left out."""
+    for path in paths:
+        for batch in open_table(path, ["noisy", "clean"], encoding=encoding).batches():
+            yield from ((noisy, clean) for noisy, clean in zip(*batch.columns, strict=True) if noisy and clean)
