@@ -5,11 +5,19 @@ from itertools import islice, product
 from random import Random
 
 from hf_firo.certification.grouping import Grouping
-from hf_firo.certification.locality import is_local
+from hf_firo.certification.locality import QUOTES, is_local
 from hf_firo.certification.pieces import Edits, Pieces
 from hf_firo.pipeline.denoising import TextDenoisingPipeline
 
 _SPOT_CHECKS = 128
+
+
+def denoised(denoise: TextDenoisingPipeline, texts: list[str]) -> list[str]:
+    """Each as if alone. The scanner takes a last apostrophe for a slip, as in dont', only if a text follows it."""
+    return [
+        (denoise(text)[0] if text.endswith(QUOTES) else result)["denoised_text"]
+        for text, result in zip(texts, denoise(texts), strict=True)
+    ]
 
 
 class Listing(Pieces):
@@ -27,7 +35,7 @@ class Listing(Pieces):
     def outputs(self, chosen: Sequence[int]) -> Iterator[tuple[str, Edits]]:
         """What the denoiser makes of the text with one edit at each of the ascending places `chosen`; with repeats."""
         variants = list(map(self.variants, chosen))
-        if len(chosen) > 1 and is_local(self._denoise, self, variants):
+        if len(chosen) > 1 and is_local(self._denoise, self, dict(zip(chosen, variants, strict=True))):
             listed = set()
             for output, edits in self._grouping.outputs(chosen):
                 listed.add(hash(output))
@@ -43,5 +51,4 @@ class Listing(Pieces):
         pending = (dict(zip(chosen, pieces, strict=True)) for pieces in choices)
         while batch := list(islice(pending, self.batch_size)):
             self._whole_texts += len(batch)
-            for edits, result in zip(batch, self._denoise(list(map(self.text, batch))), strict=True):
-                yield result["denoised_text"], edits
+            yield from zip(denoised(self._denoise, list(map(self.text, batch))), batch, strict=True)

@@ -5,7 +5,7 @@ way for one token to sway another must be added here, or to `Analysis.outward`.
 """
 
 import re
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ import numpy as np
 
 from hf_firo.certification.pieces import Pieces
 from hf_firo.engine.corrections import apply_corrections
+from hf_firo.engine.features.word_features import WIDE_REACH
 from hf_firo.engine.text.characters import APOSTROPHES, INVISIBLE, code_points, fold
 from hf_firo.engine.text.words import MAX_TOKEN_LENGTH, NUMBER
 from hf_firo.pipeline.denoising import TextDenoisingPipeline
@@ -29,22 +30,24 @@ _FAR_REACHING = re.compile(
     """,
     re.VERBOSE,
 )
-# How many words on each side the features read, and how many tokens before a closing quotation mark the scanner does.
-_FEATURE_REACH, _QUOTE_REACH = 4, 3
-_QUOTES = tuple(APOSTROPHES)
+# How many tokens before a word the scanner looks for an opening quotation mark.
+_QUOTE_REACH = 3
+QUOTES = tuple(APOSTROPHES)
 # A token that nothing joins or changes, to stand for a word before a piece.
 _INERT_WORD = "0a"
 
 
-def is_local(denoise: TextDenoisingPipeline, text: Pieces, variants: Iterable[Iterable[str]]) -> bool:
-    """Whether pieces sway each other only in the ways that `Locality` knows, when some become these variants."""
+def is_local(denoise: TextDenoisingPipeline, text: Pieces, variants: Mapping[int, Sequence[str]]) -> bool:
+    """Whether pieces sway each other only in the ways that `Locality` knows, when those at some places are edited."""
     engine = denoise.engine()
     if engine.settings.noise not in _LOCAL_NOISES or engine.settings.ignore or engine.reads_letters:
         return False
     # A phrase of the user's protects all its words, however far apart.
     if not (text.alphabet.isalnum() and all(map(str.isalnum, denoise.user_words()))):
         return False
-    written = [text.original, *chain.from_iterable(variants)]
+    if any(piece.endswith(QUOTES) for piece in variants.get(len(text.pieces) - 1, text.pieces[-1:])):
+        return False
+    written = [text.original, *chain.from_iterable(variants.values())]
     has_invisible = (engine.lexicon.vocabulary.characters[code_points("".join(written))] & INVISIBLE).any()
     return not (has_invisible or any(map(_FAR_REACHING.search, written)))
 
@@ -61,7 +64,7 @@ class Locality:
     def __init__(self, denoise: TextDenoisingPipeline) -> None:
         self._engine = engine = denoise.engine()
         # The case of one more token decides what the farthest is taken to be.
-        self._reach = np.inf if engine.window is None else max(engine.window, _FEATURE_REACH) + 1
+        self._reach = np.inf if engine.window is None else max(engine.window, WIDE_REACH) + 1
 
     def read(self, pieces: Sequence[str]) -> list[Reading]:
         # A capital says more after a word than at the start of a sentence, and an edit may change which it is.
@@ -77,9 +80,7 @@ class Locality:
             spans = zip(tokens.starts[own].tolist(), tokens.ends[own].tolist(), strict=True)
             words = [fold(text[start:end]) for start, end in spans if end > start][:-1] or [""]
             # Whether a last apostrophe is a slip depends on the tokens before it.
-            outward = (
-                piece if piece.endswith(_QUOTES) else (alone.tobytes(), after_word.tobytes(), marks[own].tobytes())
-            )
+            outward = piece if piece.endswith(QUOTES) else (alone.tobytes(), after_word.tobytes(), marks[own].tobytes())
             readings.append(Reading(outward, words[0], words[-1]))
         return readings
 
@@ -125,7 +126,7 @@ class Locality:
                 # A piece with an apostrophe may be the tail of the token before it.
                 piece = pieces[edge]
                 tokens += bool(piece.strip()) and not any(sign in piece for sign in APOSTROPHES)
-                if step < 0 and piece.endswith(_QUOTES):
+                if step < 0 and piece.endswith(QUOTES):
                     reach = max(reach, tokens + _QUOTE_REACH + 1)
             edges.append(edge)
         return "".join(pieces[edges[0] : place]), "".join(pieces[place + 1 : edges[1] + 1])

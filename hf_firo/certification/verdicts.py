@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 from tqdm.auto import tqdm
 
-from hf_firo.certification.listing import Listing
+from hf_firo.certification.listing import Listing, denoised
 from hf_firo.certification.pieces import Edits
 from hf_firo.guarding.classifiers import Texts
 from hf_firo.pipeline.denoising import TextDenoisingPipeline
@@ -60,8 +60,8 @@ class Prover:
         return float(np.delete(scores, self.label).max() - scores[self.label])
 
     def _denoised(self, examples: Sequence[Texts]) -> list[Texts]:
-        results = iter(self._denoise([text for texts in examples for text in texts]))
-        return [tuple(next(results)["denoised_text"] for _ in texts) for texts in examples]
+        results = iter(denoised(self._denoise, [text for texts in examples for text in texts]))
+        return [tuple(next(results) for _ in texts) for texts in examples]
 
     def _written(self, edits: Sequence[Edits]) -> Texts:
         return tuple(listing.text(own) for listing, own in zip(self._listings, edits, strict=True))

@@ -121,6 +121,17 @@ def test_the_command_gives_the_certified_accuracy_of_a_file(sentiment, tmp_path,
     assert "2 certified, 1 refuted, 0 unknown. Accuracy 66.7%, certified accuracy 33.3%." in messages
 
 
+@pytest.mark.parametrize(("flags", "expected"), [([], ("human", 0.3)), (["--noise", "query"], ("query", None))])
+def test_the_command_names_the_noise(sentiment, monkeypatch, flags, expected):
+    seen = []
+    monkeypatch.setattr(
+        "hf_firo.cli.certify.certify",
+        lambda guarded, *_, **__: seen.append(guarded.denoiser.options()) or certify(guarded, ""),
+    )
+    assert main(["certify", "--classifier", sentiment.model.name_or_path, *flags, "fine"]) == 0
+    assert [(options.noise, options.noise_rate) for options in seen] == [expected]
+
+
 def test_the_command_refuses_a_model_without_a_head(tiny_backbone, capsys):
     assert main(["certify", "--classifier", str(tiny_backbone), "a fine film"]) == 1
     assert "Expected a fine-tuned classifier" in capsys.readouterr().err

@@ -8,8 +8,9 @@ import pytest
 from transformers import pipeline
 
 from hf_firo import TextDenoisingPipeline
-from hf_firo.certification.listing import Listing
-from hf_firo.certification.locality import Locality, Reading
+from hf_firo.certification.listing import Listing, denoised
+from hf_firo.certification.locality import Locality, Reading, is_local
+from hf_firo.engine.settings import NOISES
 
 LETTERS = "abcdefghijklmnopqrstuvwxyz"
 
@@ -19,7 +20,7 @@ def with_options(denoise, **options):
 
 
 def repaired(denoise, texts):
-    return [result["denoised_text"] for result in denoise(texts)]
+    return denoised(denoise, texts)
 
 
 def check(denoise, text, alphabet, words):
@@ -117,6 +118,44 @@ def test_two_edits_of_odd_texts(denoise, seed):
     options = {"noise": random.choice(["human", "query"]), "noise_rate": random.choice([0.04, 0.2, 0.3])}
     text = odd_text(random, is_plain=seed % 3)
     check(with_options(denoise, **options), text, "".join(random.sample("aenost1B", 2)), [2])
+
+
+def test_the_window_holds_all_that_sways_a_word(denoise):
+    """Logits are compared, because they show a slight influence far more often than the repair does."""
+    attacked, random, compared = with_options(denoise), Random(0), 0
+    locality, engine = Locality(attacked), attacked.engine()
+
+    def logits(left, right):
+        analysis = engine.analyse([f"{left}wrud{right}"])
+        return engine.score(analysis.only(analysis.tokens.starts[analysis.spans[:, 0]] == len(left)))
+
+    for _ in range(200):
+        left, right = (" ".join(random.choices(PLAIN.split(), k=9)) for _ in range(2))
+        text = Listing(attacked, f"{left} wrud {right} .", "a")
+        place = text.pieces.index("wrud")
+        if is_local(attacked, text, {}):
+            whole = logits(f"{left} ", f" {right} .")
+            assert logits(*locality.window(text.pieces, place)) == pytest.approx(whole, abs=1e-4), text.original
+            compared += 1
+    assert compared > 150
+
+
+@pytest.mark.parametrize("noise", NOISES)
+def test_the_list_is_that_of_single_calls_under_every_noise(french_model, noise):
+    denoise = pipeline("text-denoising", model=str(french_model), noise=noise)
+    for text in ("la cr ème", "d u l'é"):
+        listing = Listing(denoise, text, "e")
+        for places in (listing.places[-1:], listing.places[-2:]):
+            edits = [dict(zip(places, pieces, strict=True)) for pieces in product(*map(listing.variants, places))]
+            expected = {denoise(listing.text(own))[0]["denoised_text"] for own in edits}
+            assert dict(listing.outputs(places)).keys() == expected
+    check(denoise, "le pois son , d u fro-mage", "e", [2])
+
+
+def test_an_apostrophe_at_the_end_is_read_as_in_a_single_call(denoise):
+    listing = Listing(denoise, "we don't", "a")
+    expected = {denoise(listing.text({2: piece}))[0]["denoised_text"] for piece in listing.variants(2)}
+    assert dict(listing.outputs([2])).keys() == expected
 
 
 @pytest.mark.parametrize("alphabet", ["-.", " \n", "`'", "<\u200b"])
