@@ -14,16 +14,13 @@ import numpy as np
 import torch
 from transformers import AutoModelForMaskedLM, AutoTokenizer, Pipeline, PreTrainedModel, PreTrainedTokenizerBase
 
-from hf_firo.engine.clusters.members import NONE
 from hf_firo.engine.corrections import Correction, apply_corrections
 from hf_firo.engine.features.analysis import Analysis
-from hf_firo.engine.features.counts import LOG_PRIOR
 from hf_firo.engine.output.choice import choose_corrections
 from hf_firo.engine.output.wording import candidate_text
-from hf_firo.engine.text.words import BOUNDARY, UNKNOWN
+from hf_firo.engine.text.words import BOUNDARY
+from hf_firo.model.rescoring_terms import MIN_PROBABILITY, Answers, combine, terms_of, weights_for
 
-# A word is doubtful, and a candidate worth asking about, from this probability of a second choice.
-_MIN_PROBABILITY = 0.004
 _MAX_CANDIDATES = 5
 _CONTEXT_TOKENS = 12
 _MAX_CONTEXT_PIECES = 32
@@ -31,7 +28,6 @@ _BATCH_SIZE = 48
 _SUGGESTION = "distilbert/distilbert-base-uncased"
 # A fast tokenizer, and a model with a hook on it, serve one thread at a time.
 _MODEL_LOCK = threading.Lock()
-_MAX_LEAD = 25.0
 
 
 class _Question(NamedTuple):
@@ -65,49 +61,57 @@ class Rescorer:
         place = marked.index(tokenizer.mask_token_id)
         self._opening, self._closing = marked[:place], marked[place + 1 :]
 
+    @property
+    def kind(self) -> str:
+        return self._model.config.model_type
+
     def rescore(self, analysis: Analysis, logits: np.ndarray, weights: Mapping[str, float]) -> np.ndarray:
         """New logits: the same candidates, in an order that the language model has a say in."""
+        answers = self.ask(analysis, logits)
+        if not answers.asked.any():
+            return logits
+        table = combine(answers, terms_of(analysis, answers), weights_for(self.kind, weights))
+        return table[tuple(analysis.inputs["candidate_places"].T)].astype(np.float32)
+
+    def ask(self, analysis: Analysis, logits: np.ndarray) -> Answers:
         places = tuple(analysis.inputs["candidate_places"].T)
         own = np.full((len(analysis.spans), places[1].max() + 1), -np.inf)
         own[places] = logits
         own -= np.logaddexp.reduce(own, axis=1, keepdims=True)
-        doubts, slots, questions = self._questions(analysis, logits, np.exp(own))
-        if not questions:
-            return logits
-        with _MODEL_LOCK, torch.inference_mode(), _evaluating(self._model):
-            answers = self._answers(questions)
-        sizes = np.array([len(question.pieces) for question in questions])
-        return _combine(analysis, own, doubts, slots, answers, sizes, weights)[places].astype(np.float32)
+        asked = np.exp(own) >= MIN_PROBABILITY
+        np.put_along_axis(asked, np.argsort(-own, axis=1, kind="stable")[:, _MAX_CANDIDATES:], False, axis=1)
+        asked &= asked.sum(1, keepdims=True) > 1
+        language, pieces = np.zeros((2, *own.shape))
+        if asked.any():
+            questions = self._questions(analysis, logits, *asked.nonzero())
+            with _MODEL_LOCK, torch.inference_mode(), _evaluating(self._model):
+                language[asked] = self._answers(questions)
+            pieces[asked] = [len(question.pieces) for question in questions]
+        return Answers(own, asked, language, pieces)
 
     def _questions(
-        self, analysis: Analysis, logits: np.ndarray, probabilities: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray, list[_Question]]:
+        self, analysis: Analysis, logits: np.ndarray, doubts: np.ndarray, slots: np.ndarray
+    ) -> list[_Question]:
         tokens, spans, text = analysis.tokens, analysis.spans, analysis.text
-        asked = probabilities >= _MIN_PROBABILITY
-        np.put_along_axis(asked, np.argsort(-probabilities, axis=1, kind="stable")[:, _MAX_CANDIDATES:], False, axis=1)
-        doubts, slots = np.nonzero(asked & (asked.sum(1, keepdims=True) > 1))
-        if not len(doubts):
-            return doubts, slots, []
         context = _Context(analysis, choose_corrections(analysis, logits, threshold=0.0, top_k=0))
         parts = []
         for doubt, slot in zip(doubts.tolist(), slots.tolist(), strict=True):
             first, last = spans[doubt]
             original = text[tokens.starts[first] : tokens.ends[last]]
             left, right = context.around(first, last)
-            # The space goes with the word, which is where byte-level tokenizers want it.
             candidate = analysis.candidates.starts[doubt] + slot
-            word = left[len(left.rstrip()) :] + (candidate_text(analysis, candidate, original) if slot else original)
-            parts += [left.rstrip(), word, right]
+            word = candidate_text(analysis, candidate, original, tokens.starts.item(first)) if slot else original
+            # The space goes with the word, which is where byte-level tokenizers want it.
+            parts += [left.rstrip(), left[len(left.rstrip()) :] + word, right]
         distinct = list(dict.fromkeys(parts))
         readable = [part.encode(errors="replace").decode() for part in distinct]
         with _MODEL_LOCK:
             encoded = self._tokenizer(readable, add_special_tokens=False, verbose=False)["input_ids"]
         pieces = dict(zip(distinct, map(tuple, encoded), strict=True))
-        questions = [
+        return [
             _Question(pieces[left][-_MAX_CONTEXT_PIECES:], pieces[word], pieces[right][:_MAX_CONTEXT_PIECES])
             for left, word, right in zip(parts[::3], parts[1::3], parts[2::3], strict=True)
         ]
-        return doubts, slots, questions
 
     def _answers(self, questions: list[_Question]) -> np.ndarray:
         """Log-probabilities by the chain rule: each piece is predicted with itself and the later pieces masked."""
@@ -154,7 +158,7 @@ class _Context:
     def around(self, first: int, last: int) -> tuple[str, str]:
         tokens, after = self._analysis.tokens, bisect_left(self._boundaries, first)
         begin = max(first - _CONTEXT_TOKENS, self._boundaries[after - 1] + 1)
-        finish = min(last + _CONTEXT_TOKENS, self._boundaries[after] - 1)
+        finish = min(last + _CONTEXT_TOKENS, self._boundaries[bisect_left(self._boundaries, last)] - 1)
         return self._corrected(tokens.starts[begin], tokens.starts[first]), self._corrected(
             tokens.ends[last], tokens.ends[finish]
         )
@@ -162,43 +166,6 @@ class _Context:
     def _corrected(self, start: int, end: int) -> str:
         inside = self._corrections[bisect_left(self._starts, start) : bisect_left(self._starts, end)]
         return apply_corrections(self._analysis.text, [fix for fix in inside if fix["end"] <= end], start, end)
-
-
-def _combine(
-    analysis: Analysis,
-    own: np.ndarray,
-    doubts: np.ndarray,
-    slots: np.ndarray,
-    answers: np.ndarray,
-    sizes: np.ndarray,
-    weights: Mapping[str, float],
-) -> np.ndarray:
-    """Share out anew the probability that the candidates asked about have between them.
-
-    logit += language * log P(word | context) - prior * log P(word) + piece * (pieces - 1), plus keep_known for the
-    word as written. The denoiser's logit already holds a word's frequency, which is why some is taken out.
-    """
-    starts, words, _ = analysis.candidates
-    asked_words = words[starts[doubts] + slots]
-    priors = (analysis.lexicon.counts.words[asked_words, LOG_PRIOR] * (asked_words != NONE)).sum(1)
-    asked, (language, evidence) = np.zeros(own.shape, dtype=np.bool_), np.zeros((2, *own.shape))
-    asked[doubts, slots], language[doubts, slots] = True, answers
-    evidence[doubts, slots] = weights["language"] * answers - weights["prior"] * priors + weights["piece"] * (sizes - 1)
-    evidence[:, 0] += weights["keep_known"]
-
-    # To a language model a rare name is as odd as a typo, so it has little say on whether an unknown word stays.
-    chances = np.exp(own) * asked
-    rivals = chances[:, 1:] / np.maximum(chances[:, 1:].sum(1, keepdims=True), _MIN_PROBABILITY)
-    lead = np.clip(language[:, 0] - (rivals * language[:, 1:]).sum(1), -_MAX_LEAD, _MAX_LEAD)
-    on_a_par = (rivals * evidence[:, 1:]).sum(1) + weights["unknown_language"] * lead + weights["keep_unknown"]
-    evidence[:, 0] = np.where((words[starts[:-1]] == UNKNOWN).any(1), on_a_par, evidence[:, 0])
-
-    rows = np.unique(doubts)
-    combined = np.where(asked, own + evidence, -np.inf)[rows]
-    combined += np.log(chances[rows].sum(1, keepdims=True)) - np.logaddexp.reduce(combined, axis=1, keepdims=True)
-    logits = own.copy()
-    logits[rows] = np.where(asked[rows], combined, own[rows])
-    return logits
 
 
 @lru_cache(maxsize=2)
