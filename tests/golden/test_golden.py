@@ -17,7 +17,8 @@ MODELS = {"format_1": str(HERE / "format_1"), "built_in": hf_firo.DEFAULT_MODEL}
 def check(denoise, model, options):
     rows = map(json.loads, (HERE / f"{model}.jsonl").read_text("utf-8").splitlines())
     pinned = [row for name, row in rows if name == options]
-    for text, got, expected in zip(PIN["TEXTS"], PIN["outputs"](denoise, PIN["OPTIONS"][options]), pinned, strict=True):
+    outputs = PIN["outputs"](denoise, (PIN["OPTIONS"] | PIN["NOISES"])[options])
+    for text, got, expected in zip(PIN["TEXTS"], outputs, pinned, strict=True):
         assert got == [pytest.approx(fix, abs=2e-3) for fix in expected], text
 
 
@@ -29,6 +30,11 @@ def loaded(request):
 @pytest.mark.parametrize("options", PIN["OPTIONS"])
 def test_outputs_and_scores_are_as_pinned(loaded, options):
     check(*loaded, options)
+
+
+@pytest.mark.parametrize("noise", PIN["NOISES"])
+def test_each_noise_is_as_pinned(denoise, noise):
+    check(denoise, "built_in", noise)
 
 
 def test_a_format_1_model_that_is_saved_again_stays_the_same(tmp_path):

@@ -26,7 +26,7 @@ def test_pipeline_round_trip(denoise, tmp_path):
     denoise.save_pretrained(tmp_path)
     assert {path.suffix for path in tmp_path.iterdir()} == {".json", ".txt", ".safetensors"}
     config = json.loads((tmp_path / "config.json").read_text())
-    assert config["format_version"] == 1
+    assert config["format_version"] == 2
     assert "custom_pipelines" not in config
     text = "Teh wether was realy bda, so we staid at hoem."
     assert pipeline("text-denoising", model=str(tmp_path))(text, top_k=3) == denoise(text, top_k=3)

@@ -130,4 +130,6 @@ def test_no_edit_of_an_offensive_word_is_offered_that_word(denoise):
 
 def test_size(denoise):
     assert denoise.tokenizer.vocab_size >= 100_000
-    assert sum(path.stat().st_size for path in Path(hf_firo.DEFAULT_MODEL).iterdir()) <= 50_000_000
+    sizes = [path.stat().st_size for path in Path(hf_firo.DEFAULT_MODEL).iterdir()]
+    assert max(sizes) <= 50_000_000
+    assert sum(sizes) <= 75_000_000

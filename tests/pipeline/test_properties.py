@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hf_firo.engine.features.word_features import REACH
+from hf_firo.engine.features.word_features import WIDE_REACH
+from hf_firo.engine.settings import NOISES
 from hf_firo.engine.streaming import denoise_stream
 from hf_firo.engine.text import sections
 
@@ -12,9 +13,11 @@ PIECES = [
     *("teh", "recieved", "Definately", "WRNOG", "form", "a", "the", "infor mation", "alot", "dont", "n't", "'s"),
     *("t\u0435rrible", "b0ring", "ter\u200brible", "sooooo", "İ", "ß", "\ud83d", "\0", "😀", "é", "e\u0301"),
     *(" ", " ", " ", " ", " ", "\n", "\r\n", "\r", ".", ",", "’", "`", "\n```\n", "<b>", "/", "-"),
+    *("id.iot", "f r e e", "$cam", "impor-\n", "tant", "\ufb01", "letmeknow", "don;t", "|", "*", "𝐚𝐛", "\xad"),
 ]
 texts = st.lists(st.sampled_from(PIECES) | st.text(st.characters(), max_size=3), max_size=30).map("".join)
-options = st.fixed_dictionaries({"noise_rate": st.sampled_from([0.04, 0.3]), "protect": st.booleans()})
+noises = st.sampled_from(NOISES)
+options = st.fixed_dictionaries({"noise": noises, "noise_rate": st.sampled_from([None, 0.3]), "protect": st.booleans()})
 
 
 @given(texts | st.text(st.characters()), options)
@@ -34,33 +37,35 @@ def test_batching_changes_nothing(denoise, batch, batch_size, options):
     assert denoise(batch, batch_size=batch_size, **options) == [denoise(text, **options)[0] for text in batch]
 
 
-@given(texts, st.data())
-def test_streaming_agrees_with_the_whole_text(denoise, text, data):
+@given(texts, noises, st.data())
+def test_streaming_agrees_with_the_whole_text(denoise, text, noise, data):
     cuts = sorted(data.draw(st.lists(st.integers(0, len(text)), max_size=5)))
     pieces = [text[start:end] for start, end in zip([0, *cuts], [*cuts, len(text)], strict=True)]
-    parts = [part for batch in denoise_stream(denoise.engine(), pieces) for part in batch]
-    assert "".join(part.denoised_text + part.line_end for part in parts) == denoise(text)[0]["denoised_text"]
+    parts = [part for batch in denoise_stream(denoise.engine(noise=noise), pieces) for part in batch]
+    [whole] = denoise(text, noise=noise)
+    assert "".join(part.denoised_text + part.line_end for part in parts) == whole["denoised_text"]
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_cutting_a_long_line_changes_nothing(denoise, monkeypatch, seed):
+@pytest.mark.parametrize(("seed", "noise"), enumerate(["human", "human", "attack", "attack", "ocr", "ocr"]))
+def test_cutting_a_long_line_changes_nothing(denoise, monkeypatch, seed, noise):
     random = Random(seed)
     pieces = [piece for piece in PIECES if seed % 2 or "\n" not in piece] + [" "] * 20
     text = "".join(random.choices([*pieces, "x" * 90, "/" * 700, " " * 150], k=12_000))
-    [whole] = denoise(text)
+    [whole] = denoise(text, noise=noise)
     monkeypatch.setattr(sections, "SECTION_LENGTH", 2 * sections.MARGIN + 101)
     monkeypatch.setattr("hf_firo.engine.denoiser.SECTION_LENGTH", sections.SECTION_LENGTH)
     assert len(list(sections.sections(sections.slices(text)))) > 3
     assert len(whole["corrections"]) > 100
-    assert denoise(text) == [whole]
-    parts = [part for batch in denoise_stream(denoise.engine(), sections.slices(text)) for part in batch]
+    assert denoise(text, noise=noise) == [whole]
+    engine = denoise.engine(noise=noise)
+    parts = [part for batch in denoise_stream(engine, sections.slices(text)) for part in batch]
     assert "".join(part.denoised_text + part.line_end for part in parts) == whole["denoised_text"]
 
 
 @given(st.lists(st.sampled_from(["teh", "cat", "sat", "form", "wrnog", "und", "Paris", ",", "7"]), max_size=6))
 def test_words_outside_the_window_have_no_effect(denoise, far):
     middle = ["we", "all", "said", "that", "it", "was", "a", "wram", "day", "in", "the", "park", "near"]
-    assert min(middle.index("wram"), len(middle) - 1 - middle.index("wram")) >= REACH + 2
+    assert min(middle.index("wram"), len(middle) - 1 - middle.index("wram")) >= WIDE_REACH + 1
 
     def verdict(words):
         corrections = denoise(" ".join(words), top_k=3)[0]["corrections"]
