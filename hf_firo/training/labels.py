@@ -7,7 +7,7 @@ import numpy as np
 from hf_firo.engine.clusters.members import NONE
 from hf_firo.engine.features.analysis import Analysis
 from hf_firo.engine.text.characters import fold
-from hf_firo.engine.text.words import BOUNDARY
+from hf_firo.engine.text.words import BOUNDARY, FIXED
 from hf_firo.model.network import IGNORED
 from hf_firo.noise.corruption import Slip
 
@@ -20,10 +20,21 @@ def _repaired(text: str, start: int, end: int, slips: Sequence[Slip]) -> str:
     return "".join([*pieces, fold(text[start:end])])
 
 
+def _without_clitic(slip: Slip, text: str, starts: set[int]) -> Slip:
+    """An unknown word is cut from its 's, and then the stem alone is wrong."""
+    stem, apostrophe, tail = slip.right.rpartition("'")
+    cut = slip.end - len(tail) - 1
+    if apostrophe and cut > slip.start and cut in starts and fold(text[cut : slip.end]) == apostrophe + tail:
+        return Slip(slip.start, cut, stem)
+    return slip
+
+
 def labels_of(analysis: Analysis, slips: Sequence[Slip]) -> np.ndarray:
     """The slot of each doubt's right candidate. It is 0, to keep, if the text is right or no candidate is."""
     ids, (starts, words, _) = analysis.lexicon.vocabulary.ids, analysis.candidates
     begins, ends = analysis.tokens.starts[analysis.spans[:, 0]], analysis.tokens.ends[analysis.spans[:, 1]]
+    starts_of_tokens = set(analysis.tokens.starts[analysis.tokens.kinds == FIXED].tolist())
+    slips = [_without_clitic(slip, analysis.text, starts_of_tokens) if "'" in slip.right else slip for slip in slips]
     # A last row past the end of the text spares the searches a special case.
     bounds = np.array([*(slip[:2] for slip in slips), (len(analysis.text) + 1,) * 2], dtype=np.int64)
     firsts, afters = bounds[:, 1].searchsorted(begins, side="right"), bounds[:, 0].searchsorted(ends)

@@ -22,7 +22,7 @@ REPAIRED = {
     "attack": {
         "intruders": ("a bo.ring and t-e-d-i-o-u-s film", "a boring and tedious film"),
         "spaces": ("claim your p r i z e today", "claim your prize today"),
-        "leet": ("this is a $cam and a wa5te of m0n3y", "this is a scam and a waste of money"),
+        "leet": ("a $tupid wa5te of m0n3y", "a stupid waste of money"),
         "star": ("what a terr*ble idea", "what a terrible idea"),
         "accents": ("a drëadfùl mȯvíe", "a dreadful movie"),
         "marks": ("you are a l̷o̷s̷e̷r̷", "you are a loser"),

@@ -6,6 +6,7 @@ from hf_firo import DEFAULT_MODEL
 from hf_firo.engine.features.analysis import analyse
 from hf_firo.engine.features.lexicon import Lexicon
 from hf_firo.engine.settings import noise_channel
+from hf_firo.noise.corruption import Slip
 from hf_firo.training.labels import labels_of
 from hf_firo.training.preparation import lexicon_files
 
@@ -15,3 +16,9 @@ def test_labels_are_int64_where_numpy_defaults_to_int32(monkeypatch):
     where = np.where
     monkeypatch.setattr(np, "where", lambda *arguments: where(*arguments).astype(np.int32))  # numpy 1 on Windows
     assert labels_of(analysis, []).dtype == np.int64
+
+
+def test_a_misspelt_stem_before_a_clitic_has_the_right_stem_for_its_label(denoise):
+    analysis = denoise.tokenizer.analyse(["goverment's"])
+    [label] = labels_of(analysis, [Slip(0, 11, "government's")])
+    assert analysis.lexicon.spelling(analysis.candidates.words[label, 0]) == "government"
