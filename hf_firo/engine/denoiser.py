@@ -5,7 +5,6 @@ docs/model.md defines the terms: token, doubt, candidate, cluster and the others
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from hf_firo.engine.corrections import Correction, Denoised, apply_corrections, 
 from hf_firo.engine.features.analysis import Analysis, analyse
 from hf_firo.engine.features.lexicon import Lexicon
 from hf_firo.engine.output.choice import choose_corrections
-from hf_firo.engine.settings import NOISES, OCR, Channel, Settings
+from hf_firo.engine.settings import NOISES, OCR, Settings
 from hf_firo.engine.text.protection import matched_characters
 from hf_firo.engine.text.sections import SECTION_LENGTH, Section, sections, slices
 
@@ -33,10 +32,6 @@ class Engine:
     window: int | None  # how many tokens `score` reads on each side of a doubt; None if there is no bound
     reads_letters: bool = False
 
-    @cached_property
-    def _channel(self) -> Channel:
-        return self.settings.channel()
-
     @property
     def joins_lines(self) -> bool:
         """Whether a word that a hyphen breaks at a line end is put together again."""
@@ -50,7 +45,7 @@ class Engine:
         return self.decide(analysis)
 
     def analyse(self, texts: Sequence[str], ignored: np.ndarray | None = None) -> Analysis:
-        channel, protect = self._channel, self.settings.protect
+        channel, protect = self.settings.channel(), self.settings.protect
         analysis = analyse(self.lexicon, texts, channel, protect=protect, ignored=ignored, letters=self.reads_letters)
         return calibrate(analysis, self.calibration)
 

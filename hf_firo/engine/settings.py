@@ -2,6 +2,7 @@
 
 import math
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 NOISES = ("human", "attack", "ocr", "query", "auto")
@@ -42,6 +43,7 @@ class Channel(NamedTuple):
         return 1.0 if self.noise == AUTO else 1 - self.attack / MAX_ATTACK_SHARE
 
 
+@lru_cache(maxsize=16)
 def noise_channel(noise_rate: float, attack: float | None = None, noise: int = HUMAN) -> Channel:
     """When the share `noise_rate` of words is wrong, the share `attack` of it on purpose."""
     if attack is None:

@@ -18,7 +18,7 @@ from hf_firo.engine.features.reading import Page, Unmasked, read_unknown_words, 
 from hf_firo.engine.features.unknown_words import TRIGRAMS_PER_WORD, UNKNOWN_FEATURES, describe_unknown
 from hf_firo.engine.features.word_features import Written, describe_doubts
 from hf_firo.engine.settings import OCR, Channel
-from hf_firo.engine.spans.decoder import Beam, Decoder
+from hf_firo.engine.spans.decoder import Decoder
 from hf_firo.engine.spans.finding import Spans, find_spans
 from hf_firo.engine.spans.pairs import read_pairs
 from hf_firo.engine.spans.plain import plain_forms
@@ -138,7 +138,7 @@ def analyse(
 
     # Their clusters.
     searched, trigrams = _search(lexicon, page, spans, places, words, decoder, channel.is_hostile)
-    readings = read_spans(tokens, points, spans, searched, decoder, flags, Beam.empty())
+    readings = read_spans(tokens, points, spans, searched, decoder, flags)
     pairs = read_pairs(
         tokens, points, lexicon.table, flags, decoder, not exhaustive and channel.noise != OCR, reads_spans
     )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hf_firo._jit import helper, hot_helper, int64
+from hf_firo._jit import helper, hot_helper, int64, kernel
 from hf_firo.engine.clusters.members import INTRUDER, NONE, WILDCARD
 from hf_firo.engine.clusters.spelling import APOSTROPHE_CODE, OTHER
 from hf_firo.engine.spans.rules import ANY_CODE, MAX_MEANT, Rules, first_rule, matched_length, starts_with, trick_of
@@ -50,17 +50,13 @@ class Beam(NamedTuple):
     ceilings: np.ndarray  # the highest outlook that is still kept
     ended: np.ndarray
 
-    @classmethod
-    def empty(cls) -> "Beam":
-        shape = (MAX_SPAN_LENGTH + 1, _BEAM)
-        return cls(
-            np.empty(shape[0], np.int64),
-            np.empty((*shape, 4), np.int32),
-            np.empty(shape, np.float64),
-            np.empty(shape, np.float64),
-            np.empty(shape[0], np.float64),
-            np.empty((shape[0] * _BEAM, 3), np.int32),
-        )
+
+@kernel
+def new_beam() -> Beam:
+    places = MAX_SPAN_LENGTH + 1
+    costs, outlooks = np.empty((places, _BEAM), np.float64), np.empty((places, _BEAM), np.float64)
+    states, ended = np.empty((places, _BEAM, 4), np.int32), np.empty((places * _BEAM, 3), np.int32)
+    return Beam(np.empty(places, np.int64), states, costs, outlooks, np.empty(places, np.float64), ended)
 
 
 @helper

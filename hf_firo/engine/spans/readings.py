@@ -40,6 +40,7 @@ from hf_firo.engine.spans.decoder import (
     Decoder,
     decode,
     may_join,
+    new_beam,
 )
 from hf_firo.engine.spans.finding import BROKEN, PLAIN_WORD, WINDOW, Spans
 from hf_firo.engine.spans.plain import is_compound
@@ -211,9 +212,9 @@ def read_spans(
     searched: Searched,
     decoder: Decoder,
     flags: np.ndarray,
-    beam: Beam,
 ) -> Clusters:
     """With an empty trie, as in format 1, nothing is decoded."""
+    beam = new_beam()
     decodes, known, room = len(decoder.trie.codes) > 1, searched.known, 1
     for span in range(len(spans.forms)):
         place, word = searched.places[span], tokens.ids[spans.tokens[span, 0]]
