@@ -41,7 +41,7 @@ class Table(NamedTuple):
 _LOGARITHMS = Values(-80, 80)
 _ONE_OR_TWO_WORDS = (Values(len(SPECIAL_TOKENS), "words", 0), Values(NONE, "words", 1))
 
-_FORMAT_1_TABLES = {
+FORMAT_1_TABLES = {
     "flags": Table("uint8", ("words",), (Values(0, OWN),)),
     "counts.words": Table("float16", ("words", 4), (_LOGARITHMS, Values(0, 1.001, CAPITALISED))),
     "counts.ngrams": Table("uint16", ("buckets", BUCKET_SLOTS), may_be_empty=False),
@@ -57,12 +57,12 @@ _FORMAT_1_TABLES = {
     "clusters.details": Table("int8", ("members", 4), (Values(0, 128, DISTANCE), Values(0, 128, MARKS))),
     "clusters.starts": Table("int32", ("words + 1",), is_sorted=True, starts_of=("members", MAX_CLUSTER_SIZE)),
 }
-_FORMAT_2_TABLES = _FORMAT_1_TABLES | {
+FORMAT_2_TABLES = FORMAT_1_TABLES | {
     "flags": Table("uint8", ("words",), (Values(0, 2 * VOUCHED),)),
     "clusters.details": Table("int8", ("members", DETAILS), (Values(0, 128, DISTANCE), Values(0, 128, MARKS))),
 }
 for _rules in ("disguises", "shapes"):
-    _FORMAT_2_TABLES |= {
+    FORMAT_2_TABLES |= {
         f"{_rules}.written": Table(
             "int32", (_rules, MAX_WRITTEN), (Values(NONE, sys.maxunicode + 1),), may_be_empty=False
         ),
@@ -135,7 +135,7 @@ def _check_values(file: object, name: str, array: np.ndarray, table: Table, size
 
 def check_tables(file: object, arrays: Mapping[str, np.ndarray], settings: Any, words: int) -> None:
     is_format_1 = not isinstance(settings, dict) or format_version_of(settings) == 1
-    layout, rules = (_FORMAT_1_TABLES, _SETTINGS) if is_format_1 else (_FORMAT_2_TABLES, _FORMAT_2_SETTINGS)
+    layout, rules = (FORMAT_1_TABLES, _SETTINGS) if is_format_1 else (FORMAT_2_TABLES, _FORMAT_2_SETTINGS)
     for name, (expected, is_valid) in rules.items():
         value = settings.get(name) if isinstance(settings, dict) else None
         if not is_valid(value):

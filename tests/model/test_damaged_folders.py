@@ -12,7 +12,7 @@ from safetensors.numpy import save_file
 from transformers import AutoModel, AutoTokenizer, pipeline
 
 import hf_firo
-from hf_firo.model.table_layout import FORMAT_1_TABLES
+from hf_firo.model.table_layout import FORMAT_1_TABLES, FORMAT_2_TABLES
 
 FORMAT_1 = Path(__file__).parents[1] / "golden" / "format_1"
 TABLES, WEIGHTS = "tables.safetensors", "model.safetensors"
@@ -64,7 +64,8 @@ def edit_words(folder, how):
     (folder / "vocab.txt").write_text("\n".join(how(words)) + "\n", encoding="utf-8")
 
 
-def test_the_layout_covers_every_table():
+def test_the_layout_covers_every_table(french_model):
+    assert read(french_model / TABLES)[0].keys() == FORMAT_2_TABLES.keys()
     assert read(FORMAT_1 / TABLES)[0].keys() == FORMAT_1_TABLES.keys()
 
 
@@ -191,7 +192,7 @@ def mangle(folder, random):
         file.write_bytes(flipped(file.read_bytes(), random.choice([2000, 30_000])))
 
 
-def load_mangled(folder, copy, seeds, expected):
+def load_mangled(folder, copy, seeds, expected, noises=("human",)):
     torch.set_num_threads(1)
     for seed in seeds:
         print("seed", seed, flush=True)
@@ -203,7 +204,9 @@ def load_mangled(folder, copy, seeds, expected):
         [result] = denoise(TEXT, noise_rate=0.3, top_k=3)
         assert all(0 <= correction["score"] <= 1 for correction in result["corrections"])
         assert expected in (None, result)
-        denoise(denoise.tokenizer.convert_ids_to_tokens(list(range(4, 5005))), noise_rate=0.3)
+        words = denoise.tokenizer.convert_ids_to_tokens(list(range(4, min(denoise.tokenizer.vocab_size, 5005))))
+        for noise in noises:
+            denoise([*words, "l.e ga-\nrçon $œur m0n é l è v e 1a cr*me ﬁ"], noise=noise, noise_rate=0.3)
 
 
 @pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="A new process is slow to start.")
@@ -211,6 +214,20 @@ def load_mangled(folder, copy, seeds, expected):
 def test_flipped_bits_give_an_error_or_a_sound_model(old, new, tmp_path, has_checksums):
     [result] = load(old)(TEXT, noise_rate=0.3, top_k=3)
     job = (new, tmp_path / "copy", range(40), result) if has_checksums else (old, tmp_path / "copy", range(60), None)
+    child = multiprocessing.get_context("fork").Process(target=load_mangled, args=job, daemon=True)
+    child.start()
+    child.join(600)
+    assert child.exitcode == 0
+
+
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="A new process is slow to start.")
+def test_flipped_bits_in_format_2_give_an_error_or_a_sound_model(french_model, tmp_path):
+    folder, noises = shutil.copytree(french_model, tmp_path / "model"), ("attack", "ocr")
+    for name in ("config.json", "tokenizer_config.json"):
+        edit_json(folder / name, checksums=None)
+    for noise in noises:
+        load(folder)(TEXT, noise=noise)
+    job = folder, tmp_path / "copy", range(60), None, noises
     child = multiprocessing.get_context("fork").Process(target=load_mangled, args=job, daemon=True)
     child.start()
     child.join(600)
