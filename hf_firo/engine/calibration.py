@@ -18,6 +18,7 @@ from hf_firo.engine.clusters.members import (
     LISTED,
     MARKS,
     MASKED,
+    NO_ENDING,
     NO_VOWELS,
     NONE,
     ONLY_APOSTROPHES,
@@ -25,24 +26,29 @@ from hf_firo.engine.clusters.members import (
     TRICKS,
     Clusters,
 )
-from hf_firo.engine.clusters.vocabulary import OWN
+from hf_firo.engine.clusters.vocabulary import IN_WORD_LIST, OWN
 from hf_firo.engine.features.analysis import Analysis
 from hf_firo.engine.features.counts import LOG_COUNT
 from hf_firo.engine.settings import ATTACK, AUTO, OCR, QUERY, Channel
-from hf_firo.engine.text.words import TITLE, UNKNOWN
+from hf_firo.engine.text.words import TITLE, UNKNOWN, Tokens
 
 CHANGES = ("respelling", "of_capitalised", "known_misspelling", "apostrophe", "spacing")
 _RESPELLING, _OF_CAPITALISED, _KNOWN_MISSPELLING, _APOSTROPHE, _SPACING = range(len(CHANGES))
 # A shift for each kind of change, of a word that the vocabulary has and of one that it lacks; and a further one for
 # more than one edit.
 HUMAN_SHIFTS = (*(f"{word}_{change}" for word in ("known", "unknown") for change in CHANGES), "several_edits")
+# Further ones for a known word: that no word list has, of up to three letters, that lacks its ending.
+_OF_KNOWN = ("known_unlisted", "known_short", "known_without_ending")
 # The first is for an unknown word that is one edit from a known one. Kept, it is an attacker's free choice.
-_OTHER_SHIFTS = ("attacked_one_edit", "query_known", "query_unknown", "attack_known", "attack_unknown")
-SHIFTS = (*HUMAN_SHIFTS, *_OTHER_SHIFTS, "attack_abuse", "auto_disguise", "scan")
-_SEVERAL_EDITS, _ONE_EDIT, _QUERY, _, _ATTACK, _, _ABUSE, _DISGUISE, _SCAN = range(len(HUMAN_SHIFTS) - 1, len(SHIFTS))
-_KINDS = len(CHANGES)
+_BY_NOISE = ("attacked_one_edit", "query_known", "query_unknown", "attack_known", "attack_unknown", "attack_abuse")
+SHIFTS = (*HUMAN_SHIFTS, *_OF_KNOWN, *_BY_NOISE, "attack_disguise", "auto_disguise", "scan")
+_SEVERAL_EDITS, _UNLISTED, _SHORT, _WITHOUT_ENDING = map(SHIFTS.index, ("several_edits", *_OF_KNOWN))
+_ONE_EDIT, _QUERY, _, _ATTACK, _, _ABUSE = map(SHIFTS.index, _BY_NOISE)
+_DISGUISE, _SCAN = SHIFTS.index("attack_disguise"), SHIFTS.index("scan")
+_KINDS, _SHORT_LENGTH = len(CHANGES), 3
 # Format 1 stored none. Its one English model was fitted to these.
-FORMAT_1_SHIFTS = dict(zip(SHIFTS, (-2.5, -3.5, -1.0, 1.0, 0.5, 0.5, -1.5, 1.5, 1.5, 0.0, 0.0, 2.0), strict=False))
+FORMAT_1_SHIFTS = dict(zip(HUMAN_SHIFTS, (-2.5, -3.5, -1.0, 1.0, 0.5, 0.5, -1.5, 1.5, 1.5, 0.0, 0.0), strict=True))
+FORMAT_1_SHIFTS["attacked_one_edit"] = 2.0
 # For a user's word that the corpus has too seldom to speak for it.
 _OWN_WORD_BONUS, _RARE_LOG_COUNT = 4.0, 5.0
 
@@ -63,24 +69,26 @@ def calibration_of(shifts: Mapping[str, Any]) -> Calibration:
 def _weights(calibration: Calibration, channel: Channel) -> np.ndarray:
     """People's shifts fade out, and the attacker's in, as the channel's humanness falls. The others name a noise."""
     noise, humanness = channel.noise, channel.humanness
-    factors = [humanness * (noise != OCR)] * len(HUMAN_SHIFTS) + [1 - humanness]
-    factors += [noise == one for one in (QUERY, QUERY, ATTACK, ATTACK, ATTACK, AUTO, OCR)]
+    factors = [humanness * (noise != OCR)] * len(HUMAN_SHIFTS + _OF_KNOWN) + [1 - humanness]
+    factors += [noise == one for one in (QUERY, QUERY, ATTACK, ATTACK, ATTACK, ATTACK, AUTO, OCR)]
     return np.multiply(calibration, factors, dtype=np.float32)
 
 
 @kernel
 def _terms(
-    candidates: Clusters, spans: np.ndarray, cases: np.ndarray, is_hostile: bool, weights: np.ndarray
+    candidates: Clusters, spans: np.ndarray, tokens: Tokens, flags: np.ndarray, is_hostile: bool, weights: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each candidate, a bit for each of SHIFTS that applies to it, and the sum of their weights."""
     starts, words, details = candidates
     terms, sums = np.zeros(len(words), dtype=np.int64), np.zeros(len(words), dtype=np.float32)
     for doubt in range(len(spans)):
         kept = starts[doubt]
-        is_unknown = words[kept, 0] == UNKNOWN
+        is_unknown, first, last = words[kept, 0] == UNKNOWN, spans[doubt, 0], spans[doubt, 1]
+        is_short = tokens.ends[last] - tokens.starts[first] <= _SHORT_LENGTH
+        of_known = (flags[words[kept, 0]] & IN_WORD_LIST == 0) << _UNLISTED | is_short << _SHORT
         for row in range(kept + 1, starts[doubt + 1]):
             marks, tricks, distance = details[row, MARKS], details[row, TRICKS], details[row, DISTANCE]
-            kind = _OF_CAPITALISED if cases[spans[doubt, 0]] >= TITLE else _RESPELLING
+            kind = _OF_CAPITALISED if tokens.cases[first] >= TITLE else _RESPELLING
             if marks & ONLY_APOSTROPHES:
                 kind = _APOSTROPHE
             elif marks & LISTED:
@@ -88,8 +96,9 @@ def _terms(
             elif words[row, 1] != NONE or words[kept, 1] != NONE:
                 kind = _SPACING
             bits = 1 << kind + _KINDS * is_unknown | (distance > 1 and not marks & LISTED) << _SEVERAL_EDITS
+            bits |= 0 if is_unknown else of_known | (tricks & NO_ENDING != 0) << _WITHOUT_ENDING
             if is_hostile and (tricks & MASKED or (tricks & (SHUFFLE | NO_VOWELS) and distance > 1)):
-                bits = 1 << _DISGUISE
+                bits = 0b11 << _DISGUISE
             bits |= (is_unknown and distance == 1 and kind != _SPACING) << _ONE_EDIT | (marks & ABUSE != 0) << _ABUSE
             terms[row] = bits | 1 << _QUERY + is_unknown | 1 << _ATTACK + is_unknown | 1 << _SCAN
             for bit in range(len(weights)):
@@ -97,10 +106,14 @@ def _terms(
     return terms, sums
 
 
+def _terms_of(analysis: Analysis, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    flags, is_hostile = analysis.lexicon.space.flags, analysis.channel.is_hostile
+    return _terms(analysis.candidates, analysis.spans, analysis.tokens, flags, is_hostile, weights)
+
+
 def shift_terms(analysis: Analysis) -> np.ndarray:
     """[candidates, SHIFTS]: whether each shift applies."""
-    weights = np.zeros(0, dtype=np.float32)
-    terms, _ = _terms(analysis.candidates, analysis.spans, analysis.tokens.cases, analysis.channel.is_hostile, weights)
+    terms, _ = _terms_of(analysis, np.zeros(0, dtype=np.float32))
     return terms[:, None] >> np.arange(len(SHIFTS)) & 1
 
 
@@ -109,8 +122,7 @@ def calibrate(analysis: Analysis, calibration: Calibration) -> Analysis:
     channel, lexicon = analysis.channel, analysis.lexicon
     if not len(analysis.spans):
         return analysis
-    weights = _weights(calibration, channel)
-    terms, shifts = _terms(analysis.candidates, analysis.spans, analysis.tokens.cases, channel.is_hostile, weights)
+    terms, shifts = _terms_of(analysis, _weights(calibration, channel))
     if lexicon.own_spellings:
         words = analysis.candidates.words[:, 0]
         is_rare = (lexicon.counts.words[words, LOG_COUNT] < _RARE_LOG_COUNT) & (lexicon.space.flags[words] & OWN != 0)
