@@ -8,10 +8,18 @@ import numpy as np
 
 from hf_firo.adaptation.corpus import Corpus
 from hf_firo.adaptation.counting import Tally, count_unknown_words, tally
-from hf_firo.adaptation.mixing import forget, mixed_counts, mixed_statistics
+from hf_firo.adaptation.mixing import mixed_counts, mixed_statistics
 from hf_firo.adaptation.phrases import find_phrases
 from hf_firo.adaptation.rebuilding import changed
-from hf_firo.adaptation.slips import Slip, count_slips, looks_alike, with_habits, with_misspellings, without_attestation
+from hf_firo.adaptation.slips import (
+    Slip,
+    count_slips,
+    looks_alike,
+    with_habits,
+    with_misspellings,
+    without_attestation,
+    without_corrections,
+)
 from hf_firo.adaptation.verdicts import find_typos
 from hf_firo.adaptation.word_table import TYPO, WORD, Entry
 from hf_firo.engine.clusters.vocabulary import IN_WORD_LIST, OFFENSIVE, SETTLED, WRITABLE, Vocabulary
@@ -171,14 +179,18 @@ def learn(
     chances |= _slip_chances(slips, ids, seen.uses)
     # Here these are slips, however often the wider world writes them. A word that pairs confuse with another is not.
     wrong = [slip[0] for slip in chances if slip not in shown or slip[0] not in ids]
-    forget(counts.words, [ids[word] for word in wrong if word in ids])
+    retired = [ids[word] for word in wrong if word in ids]
+    for word_id in retired:
+        # Ids must stay as they are, so the word makes way for a token that no text has.
+        words[word_id], flags[word_id] = f"[RETIRED {word_id}]", 0
+    misspellings = with_misspellings(base.space.misspellings, chances, right, ids, known.letter_codes)
     lexicon = changed(
         base,
         words,
         flags,
         counts,
         (base.spellings | _inner_capitals(seen, ids, entries, min_count)).values(),
-        misspellings=with_misspellings(base.space.misspellings, chances, right, ids, known.letter_codes),
+        misspellings=without_corrections(misspellings, retired),
         evidence=without_attestation(base.evidence, wrong, known.letter_codes),
         edits=with_habits(base.space.costs, shown, known.letter_codes),
     )

@@ -70,8 +70,3 @@ def mixed_counts(counts: Counts, tally: Tally, min_count: int) -> tuple[Counts, 
     ngrams = _shareable(tally.ngrams, is_name, min_count)
     table = with_ngrams(counts.ngrams, ngrams.keys, _USE_WEIGHT * (ngrams.counts - _DISCOUNT))
     return counts._replace(words=statistics, ngrams=table), ngrams
-
-
-def forget(statistics: np.ndarray, ids: list[int]) -> None:
-    """Make these words as rare as one that was never seen."""
-    statistics[ids, LOG_PRIOR], statistics[ids, LOG_COUNT] = LOG_ABSENT, np.log(UNSEEN_COUNT)

@@ -71,6 +71,11 @@ def with_misspellings(
     return Misspellings(hashes[order], proposals[order])
 
 
+def without_corrections(table: Misspellings, ids: list[int]) -> Misspellings:
+    kept = ~np.isin(table.proposals[:, :2], ids).any(1)
+    return Misspellings(table.hashes[kept], table.proposals[kept])
+
+
 def without_attestation(evidence: Evidence, words: list[str], codes: np.ndarray) -> Evidence:
     kept = ~np.isin(evidence.fingerprints, fingerprint(spell(words, codes).hashes))
     return evidence._replace(fingerprints=evidence.fingerprints[kept], rarities=evidence.rarities[kept])

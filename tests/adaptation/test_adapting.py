@@ -76,6 +76,14 @@ def test_a_corrected_table_overrules(adapt, tickets, verdicts, tmp_path):
     assert repaired(denoise, "We replaced a new glimvane today.") == "We replaced a new glimwane today."
 
 
+def test_a_known_word_that_the_table_calls_a_typo_leaves_the_model(adapt, adapted, tickets, tmp_path):
+    (tmp_path / "words.csv").write_text("word,kind,correction\nzorbulator,typo,zorbulatrix\n")
+    denoise = adapt(tickets, model=adapted.model.name_or_path, words=tmp_path / "words.csv")
+    assert "zorbulator" not in denoise.tokenizer.get_vocab()
+    assert repaired(denoise, "We replaced the zorbulator today.") == "We replaced the zorbulatrix today."
+    assert "RETIRED" not in repaired(denoise, "We replaced the zorbulater today.")
+
+
 def test_the_table_as_it_was_written_changes_no_verdict(adapt, adapted, tickets, verdicts):
     assert verdicts(adapt(tickets, words=Path(adapted.model.name_or_path, "words.csv"))) == verdicts(adapted)
 
