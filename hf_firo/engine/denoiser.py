@@ -13,7 +13,7 @@ from hf_firo.engine.corrections import Correction, Denoised, apply_corrections, 
 from hf_firo.engine.features.analysis import Analysis, analyse
 from hf_firo.engine.features.lexicon import Lexicon
 from hf_firo.engine.output.choice import choose_corrections
-from hf_firo.engine.settings import NOISES, OCR, Settings
+from hf_firo.engine.settings import HUMAN, NOISES, OCR, Settings
 from hf_firo.engine.text.protection import matched_characters
 from hf_firo.engine.text.sections import SECTION_LENGTH, Section, sections, slices
 
@@ -46,7 +46,12 @@ class Engine:
 
     def analyse(self, texts: Sequence[str], ignored: np.ndarray | None = None) -> Analysis:
         channel, protect = self.settings.channel(), self.settings.protect
-        analysis = analyse(self.lexicon, texts, channel, protect=protect, ignored=ignored, letters=self.reads_letters)
+        # A rescorer can raise an unlikely candidate, and an attacker who tries every edit will find one.
+        is_searched = self.window is None or (channel.noise == HUMAN and channel.attack > 0)
+        quick = self.lexicon.reads_spans and not is_searched
+        analysis = analyse(
+            self.lexicon, texts, channel, protect=protect, ignored=ignored, letters=self.reads_letters, quick=quick
+        )
         return calibrate(analysis, self.calibration)
 
     def decide(self, analysis: Analysis) -> list[Correction]:

@@ -19,9 +19,9 @@ from hf_firo.engine.clusters.spelling import OTHER, Spellings, point_rows, spell
 from hf_firo.engine.clusters.tricks import Letters, TrickIndex
 from hf_firo.engine.clusters.vocabulary import IN_WORD_LIST, OWN, WRITABLE, Vocabulary
 
-_CLUSTER_SIZE, _PROPOSALS, _MARGIN = 14, 28, 8.0
-# Proposals are ranked by their number of edits alone, so they need more slack.
-_PROPOSAL_MARGIN = 11.0
+_CLUSTER_SIZE, _MARGIN = 14, 8.0
+# How many words to propose, and how far behind the best. They are ranked by their edits alone, so they need slack.
+_PROPOSALS, _QUICK_PROPOSALS = (28, 11.0), (16, 9.0)
 # Other kinds of cluster are taken whole, up to this size.
 MAX_CLUSTER_SIZE = 256
 _COMMON_LOG_PRIOR = -12.5
@@ -125,7 +125,9 @@ class OutputSpace:
         silent, reaches = np.zeros(len(words), dtype=np.uint64), np.full(len(words), edits, dtype=np.int8)
         return search(self._index, self.spellings, self.log_priors, spellings, silent, reaches, limit, np.inf)
 
-    def clusters(self, words: Sequence[str], ids: np.ndarray, stretched: np.ndarray, hostile: bool = False) -> Clusters:
+    def clusters(
+        self, words: Sequence[str], ids: np.ndarray, stretched: np.ndarray, hostile: bool = False, quick: bool = False
+    ) -> Clusters:
         """The clusters of folded words, the likeliest members first. `ids` holds NONE for each unknown word.
 
         For `hostile` text they hold the words that a trick may hide as well, offensive ones too.
@@ -141,7 +143,7 @@ class OutputSpace:
             near = self.within(words, 1, size)
         else:
             size, margin = _CLUSTER_SIZE, _MARGIN
-            near = self._near(self._index, queries)
+            near = self._near(self._index, queries, *(_QUICK_PROPOSALS if quick else _PROPOSALS))
             if hostile:
                 near = np.concatenate([self._trick_index.near(spellings), near], axis=1)
             listed[:] = [self.misspellings.hashes.searchsorted(spellings.hashes, side) for side in ("left", "right")]
@@ -153,22 +155,20 @@ class OutputSpace:
             # A word with a letter that the alphabet lacks can only be a slip for one of the user's words.
             outside = (spellings.codes == OTHER).any(axis=1)
             near[outside], parts[outside] = NONE, NONE
-            near = np.concatenate([self._near(self._own_index, queries), near], axis=1)
+            near = np.concatenate([self._near(self._own_index, queries, *_PROPOSALS), near], axis=1)
         starts, proposals = _gather(
             self.misspellings.proposals, listed, near, parts, self.spellings.lengths, self.flags, self.log_priors
         )
         vocabulary = self.spellings, self._sounds, self.flags, self.log_priors
         return rank(queries, starts, proposals, *vocabulary, self.costs, self._letters, hostile, size, margin)
 
-    def _near(self, index: Index, queries: Queries) -> np.ndarray:
+    def _near(self, index: Index, queries: Queries, limit: int, margin: float) -> np.ndarray:
         lengths, known = queries.spellings.lengths, queries.ids != NONE
         common = known & (self.log_priors[queries.ids] > _COMMON_LOG_PRIOR)
         reaches = np.int8(1) + ((lengths > 3 + known) & ~common) + ((lengths > 6) & ~known)
         # A known word finds itself, which says nothing of how likely its rivals are.
-        margin = np.inf if known.any() else _PROPOSAL_MARGIN
-        return search(
-            index, self.spellings, self.log_priors, queries.spellings, queries.sounds, reaches, _PROPOSALS, margin
-        )
+        margin = np.inf if known.any() else margin
+        return search(index, self.spellings, self.log_priors, queries.spellings, queries.sounds, reaches, limit, margin)
 
     def _custom_members(self, words: Sequence[str]) -> np.ndarray:
         assert self._members

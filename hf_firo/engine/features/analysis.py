@@ -27,6 +27,7 @@ from hf_firo.engine.text.characters import fold
 from hf_firo.engine.text.disguises import STRETCH
 from hf_firo.engine.text.words import UNKNOWN, Tokens
 
+_QUICK_GATES = (-4.0, -6.0)
 _NOTHING_UNKNOWN = (
     Clusters(np.zeros(1, np.int32), np.empty((0, 2), np.int32), np.empty((0, DETAILS), np.int8)),
     np.empty((0, UNKNOWN_FEATURES), np.float32),
@@ -72,13 +73,15 @@ class Analysis:
         return replace(self, spans=self.spans[doubts], candidates=candidates, inputs=inputs)
 
 
-def look_into(lexicon: Lexicon, written: list[str], hostile: bool) -> tuple[Clusters, np.ndarray, np.ndarray]:
+def look_into(
+    lexicon: Lexicon, written: list[str], hostile: bool, quick: bool = False
+) -> tuple[Clusters, np.ndarray, np.ndarray]:
     """The clusters, features and letter trigrams of unknown words."""
     if not written:
         return _NOTHING_UNKNOWN
     words = STRETCH.sub(r"\1\1", "\n".join(written)).split("\n")
     stretched = np.array([len(word) < len(long) for word, long in zip(words, written, strict=True)], dtype=np.bool_)
-    clusters = lexicon.space.clusters(words, np.full(len(words), NONE, dtype=np.int32), stretched, hostile)
+    clusters = lexicon.space.clusters(words, np.full(len(words), NONE, dtype=np.int32), stretched, hostile, quick)
     spellings, points = spell(words, lexicon.vocabulary.letter_codes), point_rows(words)
     stems, affixes = (find_parts(points, spellings.lengths, table) for table in (lexicon.table, lexicon.affixes))
     return clusters, *describe_unknown(spellings, stretched, stems, affixes, lexicon.evidence, lexicon.counts.words)
@@ -92,6 +95,7 @@ def _search(
     words: dict[str, int],
     decoder: Decoder,
     hostile: bool,
+    quick: bool,
 ) -> tuple[Searched, np.ndarray]:
     """Search for the unknown words, and for the plain forms of the spans that have one."""
     span_places = places[spans.tokens[:, 0]]
@@ -101,7 +105,7 @@ def _search(
         span_places[spans.tokens[:, 0] < spans.tokens[:, 1]] = NONE
         [chosen] = codes[:, 0].nonzero()
         span_places[chosen] = [words.setdefault(word, len(words)) for word in lexicon.vocabulary.written(codes[chosen])]
-    clusters, features, trigrams = look_into(lexicon, list(words), hostile)
+    clusters, features, trigrams = look_into(lexicon, list(words), hostile, quick)
     return Searched(lexicon.known_clusters, clusters, features, span_places, costs, tricks), trigrams
 
 
@@ -120,8 +124,12 @@ def analyse(
     protect: bool = True,
     ignored: np.ndarray | None = None,
     letters: bool = False,
+    quick: bool = False,
 ) -> Analysis:
-    """`ignored` masks characters of the joined text. `letters` adds the input of a model that reads letters."""
+    """`ignored` masks characters of the joined text. `letters` adds the input of a model that reads letters.
+
+    `quick` leaves out the candidates that the network nearly never chooses.
+    """
     decoder, counts, flags, known = (
         lexicon.decoder(channel),
         lexicon.counts,
@@ -137,7 +145,7 @@ def analyse(
     spans = find_spans(tokens, points, places, page.seams, decoder, flags)
 
     # Their clusters.
-    searched, trigrams = _search(lexicon, page, spans, places, words, decoder, channel.is_hostile)
+    searched, trigrams = _search(lexicon, page, spans, places, words, decoder, channel.is_hostile, quick)
     readings = read_spans(tokens, points, spans, searched, decoder, flags)
     pairs = read_pairs(
         tokens, points, lexicon.table, flags, decoder, not exhaustive and channel.noise != OCR, reads_spans
@@ -146,7 +154,8 @@ def analyse(
     # The quick estimate guesses the context, and picks the doubts.
     evidence = weigh_tokens(tokens, places, searched.features, counts, lexicon.evidence, len(decoder.rules.costs) > 0)
     context = read_context(tokens, spans, readings, known, evidence, counts, flags, channel, reads_spans)
-    likelihoods, lengths, gates = evidence.likelihoods, lexicon.space.spellings.lengths, GATES[lexicon.format_version]
+    likelihoods, lengths = evidence.likelihoods, lexicon.space.spellings.lengths
+    gates = _QUICK_GATES if quick else GATES[lexicon.format_version]
     doubts = find_doubts(
         tokens, context, spans, readings, known, pairs, likelihoods, counts, flags, channel, gates, exhaustive
     )
