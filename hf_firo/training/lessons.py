@@ -25,7 +25,7 @@ from hf_firo.training.tables import learn_noise
 Noisy = tuple[str, list[Slip]]
 
 # Of the lessons. "edits" is `noise="human"` at a high `noise_rate`.
-_SHARES = {"human": 46, "edits": 9, "query": 13, "attack": 16, "auto": 10, "ocr": 6}
+_SHARES = {"human": 45, "edits": 9, "query": 17, "attack": 16, "auto": 8, "ocr": 5}
 _WORDS_PER_REAL_SENTENCE = 2500
 _DECOY_SHARES = {HUMAN: 0.03, ATTACK: 0.3, AUTO: 0.3, OCR: 0.15}
 _GARBLED_SHARE = 0.15

@@ -12,7 +12,7 @@ _SENTENCE_START = re.compile(r"[.!?][\"”’]? +")
 _PUNCTUATION = re.compile(r"[.,;:!?\"“”](?!\w)|(?<!\w)[\"“]")
 _FOREIGN_SHARE = 0.025
 _MID_SENTENCE_SHARE = 0.12
-_REAL_QUERY_SHARE = 0.4
+_REAL_QUERY_SHARE = 0.5
 _QUERY_WORD = re.compile(r"[^\W_]+(?:['’-][^\W_]+)*")
 _SHORT_WORD = 3
 

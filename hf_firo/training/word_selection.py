@@ -33,6 +33,7 @@ _LISTED_SHARE = 1e-7
 _AFFIXES, _MAX_AFFIX, _MIN_STEM = 60, 5, 4
 # Latin letters below this are real letters of some language, such as the Turkish ı, whatever they look like.
 _END_OF_LATIN = 0x250
+_LIGATURE = re.compile("ff[il]?|f[il]")
 # The other half of the index is left for users' own words.
 MAX_VOCABULARY = MAX_WORDS // 2
 
@@ -149,7 +150,9 @@ def choose_vocabulary(lines: Sequence[str], lists: Lists, recipe: Recipe) -> Voc
         for word in words - listed
         if {STRETCH.sub(run, word) for run in (r"\1", r"\1\1")} & listed and len(set(word)) > 1
     }
-    words = {word for word in words - stretched if not has_clitic(word) or counts[word] >= frequent}
+    # Text out of PDFs has words such as `eciency`, often enough for the frequency lists to vouch for them.
+    without_ligatures = {_LIGATURE.sub("", word) for word in listed} - sure - lists.names.keys()
+    words = {word for word in words - stretched - without_ligatures if not has_clitic(word) or counts[word] >= frequent}
 
     def is_vouched_for(word: str) -> bool:
         return not listed or word in sure or (len(word) >= _MIN_RARE_LENGTH and word not in rare.suspect)
