@@ -25,10 +25,10 @@ def test_one_notice_if_no_cache_is_writable(tmp_path, monkeypatch, caplog):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "__pycache__"))
 
     monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path / "cache"))
-    runpy.run_path(str(tmp_path / "kernels.py"), run_name="hf_firo.engine.kernels")
+    runpy.run_path(str(tmp_path / "kernels.py"), run_name="hf_firo.engine")
     assert not caplog.records
 
     monkeypatch.setattr(numba.config, "CACHE_DIR", "")
-    kernels = runpy.run_path(str(tmp_path / "kernels.py"), run_name="hf_firo.engine.kernels")
+    kernels = runpy.run_path(str(tmp_path / "kernels.py"), run_name="hf_firo.engine")
     assert ["NUMBA_CACHE_DIR" in message for message in caplog.messages] == [True]
     assert kernels["double"](4) == 8

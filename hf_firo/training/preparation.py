@@ -11,7 +11,7 @@ from tqdm.auto import tqdm
 
 from hf_firo._files import apply_umask
 from hf_firo.engine.clusters.vocabulary import IN_WORD_LIST, VOUCHED, Vocabulary
-from hf_firo.engine.features.counts import LOG_COUNT, Counts
+from hf_firo.engine.features.counts import LOG_COUNT, LOG_PRIOR, Counts
 from hf_firo.engine.features.lexicon import Lexicon, counts_of, named_arrays
 from hf_firo.engine.text.words import SPECIAL_TOKENS
 from hf_firo.model.tokenizer import FILE_NAMES
@@ -22,7 +22,7 @@ from hf_firo.training.tables import build_lexicon
 from hf_firo.training.word_selection import choose_vocabulary
 
 # Some rare words of the lists are hidden in each fold. They stand for right words that no list has.
-_RARE_COUNT, _HIDDEN_SHARE = 8, 0.15
+_RARE_COUNT, _RARE_LOG_PRIOR, _HIDDEN_SHARE = 8, -13.5, 0.15
 
 
 def lexicon_files(folder: Path) -> tuple[Path, Path]:
@@ -33,6 +33,9 @@ def _known_ids(vocabulary: Vocabulary, counts: Counts, recipe: Recipe, fold: int
     """The words that the vocabulary would hold without this fold, less the hidden ones."""
     uses = np.exp(counts.words[:, LOG_COUNT].astype(np.float32))
     spared = np.random.default_rng([recipe.seed, fold]).random(len(uses)) > _HIDDEN_SHARE
+    if recipe.language:
+        # Most words are rare in a small corpus. Hiding so many would teach that an unknown word is mostly right.
+        spared |= counts.words[:, LOG_PRIOR] > _RARE_LOG_PRIOR
     listed = vocabulary.flags & (IN_WORD_LIST | VOUCHED) != 0
     known = np.where(listed, (uses > _RARE_COUNT) | spared, uses > recipe.min_count)
     known[: len(SPECIAL_TOKENS)] = False

@@ -186,7 +186,7 @@ def mangle(folder, random):
         return content
 
     if file.suffix == ".safetensors" and random.random() < 0.8:
-        name = random.choice(sorted(read(file)[0]))
+        name = random.choice(sorted(name for name, array in read(file)[0].items() if array.size))
         change(file, name, lambda a: np.frombuffer(flipped(a.tobytes(), a.nbytes), a.dtype).reshape(a.shape))
     else:
         file.write_bytes(flipped(file.read_bytes(), random.choice([2000, 30_000])))

@@ -43,17 +43,14 @@ def test_a_rare_word_is_suspect_only_beside_a_far_commoner_one():
 
 def test_calibration_is_fitted_to_real_typos_and_the_recipes_priors_are_added(train_french, french_corpus, tmp_path):
     random, lines = Random(0), french_corpus.read_text("utf-8").splitlines()[:600]
-    # Writers who only ever leave out spaces.
-    rows = [
-        {"noisy": line.replace(" le ", " le", 1).replace(" la ", " la", 1), "clean": f"{line} {random.random()}"}
-        for line in lines
-    ]
-    rows = [row | {"noisy": f"{row['noisy']} {row['clean'].split()[-1]}"} for row in rows]
+    # Writers who run words together on purpose, so that no correction parts them.
+    texts = [f"{line.replace(' le ', ' le', 1).replace(' la ', ' la', 1)} {random.random()}" for line in lines]
+    rows = [{"noisy": text, "clean": text} for text in texts]
     (path := tmp_path / "typos.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
     folder = train_french(typos=[str(path)], calibration={"scan": -0.5}, epochs=0.5)
     shifts = json.loads((folder / "tokenizer_config.json").read_text())["calibration"]
     assert shifts["scan"] == -0.5
-    assert shifts["unknown_spacing"] > 0 >= shifts["unknown_respelling"]
+    assert shifts["unknown_spacing"] < -1 < shifts["unknown_respelling"]
 
 
 def test_a_warm_start_computes_what_the_old_model_did():

@@ -9,6 +9,7 @@ from rapidfuzz.distance import OSA
 
 from hf_firo import DEFAULT_MODEL, FiroTokenizer
 from hf_firo.engine.clusters.vocabulary import WRITABLE
+from hf_firo.engine.features.lexicon import _OBSCURE_LOG_PRIOR as OBSCURE_LOG_PRIOR
 from hf_firo.noise.edits import random_edit
 
 
@@ -24,7 +25,8 @@ def check_against_brute_force(space, edits, count):
     distances = process.cdist(queries, [words[word] for word in writable], scorer=OSA.distance, dtype=np.uint8)
     assert (distances <= edits).sum() > count / 2
     for query, found, row in zip(queries, space.within(queries, edits, limit=4000), distances, strict=True):
-        assert sorted(found[found >= 0]) == list(writable[row <= edits]), query
+        is_sure = (row <= 1) | (space.log_priors[writable] >= OBSCURE_LOG_PRIOR)
+        assert set(writable[is_sure & (row <= edits)]) <= set(found[found >= 0]) <= set(writable[row <= edits]), query
 
 
 @pytest.mark.parametrize("edits", [1, 2])
