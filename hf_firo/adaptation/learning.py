@@ -172,7 +172,7 @@ def learn(
     words = [*known.words, *sorted(set(right) - known.ids.keys(), key=draft.ids.__getitem__)]
     ids = {word: word_id for word_id, word in enumerate(words)}
     flags, seen = _flags(known, ids, entries, decided), _corrected(seen, draft, ids, entries, min_count)
-    counts, ngrams = mixed_counts(base.counts, seen, min_count)
+    counts, ngrams = mixed_counts(base.counts, words, seen, min_count)
     slips = _listed_slips(entries, shown, ids, min_count)
     phrases = find_phrases(base, words, flags, ngrams, uses, min_count)
     chances = {slip: _RUN_TOGETHER_CHANCE for slip in phrases if slip[0] not in entries}

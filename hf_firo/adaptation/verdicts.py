@@ -32,6 +32,8 @@ _HABITS_PER_WORD, _HABIT_SHARE = 0.01, 0.25
 _LEAST_ANALOGY, _ANALOGY_WEIGHT = 0.002, 1.4
 # Texts repeat themselves, so uses are not independent, and what their company says is capped.
 _MAX_LIKENESS = 16.0
+# A word with a usual ending is a form of it, unless it has less than this share of its uses.
+_INFLECTED_SHARE = 0.003
 _CHUNK_WORDS = 10_000
 
 
@@ -66,6 +68,7 @@ class _Judge:
         self._source_uses = np.maximum(self.uses, self.uses.sum() * np.exp(self._statistics[:, LOG_PRIOR]) / 2)
         bigrams = tally.ngrams.only(tally.ngrams.keys < TRIGRAM)
         self._before, self._after = (Neighbours(bigrams, self.uses, after) for after in (False, True))
+        self._suffixes = base.settings["suffixes"]
         self._analogies = Analogies(self._words[word] for word in base.space.writable.tolist())
 
     def _company(self, word: int, first: int, last: int) -> float:
@@ -80,6 +83,9 @@ class _Judge:
         uses, first, last = int(self.uses[word]), source[0], source[-1]
         source_uses = self._after.counts(first, np.array([last]))[0] + 0.01 if source[1:] else self._source_uses[first]
         if self._is_acronym[word] and not self._is_acronym[first]:
+            return -math.inf
+        is_inflected = any(self._words[first] + suffix == self._words[word] for suffix in self._suffixes)
+        if is_inflected and uses > _INFLECTED_SHARE * source_uses and not details[MARKS] & LISTED:
             return -math.inf
         # A clipped word, such as `cyclin`, may be listed and still be a word of its own.
         is_listed = bool(details[MARKS] & LISTED) and not self._words[first].startswith(self._words[word])

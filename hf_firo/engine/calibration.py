@@ -41,8 +41,10 @@ HUMAN_SHIFTS = (*(f"{word}_{change}" for word in ("known", "unknown") for change
 _OF_KNOWN = ("known_unlisted", "known_short", "known_without_ending")
 # The first is for an unknown word that is one edit from a known one. Kept, it is an attacker's free choice.
 _BY_NOISE = ("attacked_one_edit", "query_known", "query_unknown", "attack_known", "attack_unknown", "attack_abuse")
-SHIFTS = (*HUMAN_SHIFTS, *_OF_KNOWN, *_BY_NOISE, "attack_disguise", "auto_disguise", "scan")
-_SEVERAL_EDITS, _UNLISTED, _SHORT, _WITHOUT_ENDING = map(SHIFTS.index, ("several_edits", *_OF_KNOWN))
+# A rare word is seldom meant by one that is several edits from it: that is another rare word.
+_HUMAN_PRIORS = (*_OF_KNOWN, "several_edits_to_rare")
+SHIFTS = (*HUMAN_SHIFTS, *_HUMAN_PRIORS, *_BY_NOISE, "attack_disguise", "auto_disguise", "scan")
+_SEVERAL_EDITS, _UNLISTED, _SHORT, _WITHOUT_ENDING, _TO_RARE = map(SHIFTS.index, ("several_edits", *_HUMAN_PRIORS))
 _ONE_EDIT, _QUERY, _, _ATTACK, _, _ABUSE = map(SHIFTS.index, _BY_NOISE)
 _DISGUISE, _SCAN = SHIFTS.index("attack_disguise"), SHIFTS.index("scan")
 _KINDS, _SHORT_LENGTH = len(CHANGES), 3
@@ -69,14 +71,20 @@ def calibration_of(shifts: Mapping[str, Any]) -> Calibration:
 def _weights(calibration: Calibration, channel: Channel) -> np.ndarray:
     """People's shifts fade out, and the attacker's in, as the channel's humanness falls. The others name a noise."""
     noise, humanness = channel.noise, channel.humanness
-    factors = [humanness * (noise != OCR)] * len(HUMAN_SHIFTS + _OF_KNOWN) + [1 - humanness]
+    factors = [humanness * (noise != OCR)] * len(HUMAN_SHIFTS + _HUMAN_PRIORS) + [1 - humanness]
     factors += [noise == one for one in (QUERY, QUERY, ATTACK, ATTACK, ATTACK, ATTACK, AUTO, OCR)]
     return np.multiply(calibration, factors, dtype=np.float32)
 
 
 @kernel
 def _terms(
-    candidates: Clusters, spans: np.ndarray, tokens: Tokens, flags: np.ndarray, is_hostile: bool, weights: np.ndarray
+    candidates: Clusters,
+    spans: np.ndarray,
+    tokens: Tokens,
+    flags: np.ndarray,
+    statistics: np.ndarray,
+    is_hostile: bool,
+    weights: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each candidate, a bit for each of SHIFTS that applies to it, and the sum of their weights."""
     starts, words, details = candidates
@@ -95,7 +103,9 @@ def _terms(
                 kind = _KNOWN_MISSPELLING
             elif words[row, 1] != NONE or words[kept, 1] != NONE:
                 kind = _SPACING
-            bits = 1 << kind + _KINDS * is_unknown | (distance > 1 and not marks & LISTED) << _SEVERAL_EDITS
+            bits = 1 << kind + _KINDS * is_unknown
+            if distance > 1 and not marks & LISTED:
+                bits |= 1 << _SEVERAL_EDITS | (statistics[words[row, 0], LOG_COUNT] < _RARE_LOG_COUNT) << _TO_RARE
             bits |= 0 if is_unknown else of_known | (tricks & NO_ENDING != 0) << _WITHOUT_ENDING
             if is_hostile and (tricks & MASKED or (tricks & (SHUFFLE | NO_VOWELS) and distance > 1)):
                 bits = 0b11 << _DISGUISE
@@ -107,8 +117,8 @@ def _terms(
 
 
 def _terms_of(analysis: Analysis, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    flags, is_hostile = analysis.lexicon.space.flags, analysis.channel.is_hostile
-    return _terms(analysis.candidates, analysis.spans, analysis.tokens, flags, is_hostile, weights)
+    of_words, is_hostile = (analysis.lexicon.space.flags, analysis.lexicon.counts.words), analysis.channel.is_hostile
+    return _terms(analysis.candidates, analysis.spans, analysis.tokens, *of_words, is_hostile, weights)
 
 
 def shift_terms(analysis: Analysis) -> np.ndarray:

@@ -3,6 +3,7 @@
 import pytest
 
 import hf_firo
+from hf_firo.engine.features.counts import LOG_PRIOR
 from hf_firo.hub import model_card
 
 TITLES = [
@@ -42,7 +43,7 @@ def test_queries_are_repaired(shop, query, expected, noise):
 def test_it_guards_and_certifies(shop, sentiment):
     classify = hf_firo.guard(sentiment, shop)
     assert classify("wonderfull glimbery jam")[0]["label"] == "POSITIVE"
-    assert hf_firo.certify(classify, "wonderful, wonderful jam").verdict in ("certified", "broken")
+    assert hf_firo.certify(classify, "wonderful, wonderful jam").verdict in ("certified", "refuted")
 
 
 def test_the_card_keeps_the_licence_and_drops_the_old_figures(shop):
@@ -50,3 +51,18 @@ def test_the_card_keeps_the_licence_and_drops_the_old_figures(shop):
     assert card.data.license == "cc-by-sa-4.0"
     assert "adapted with `firo adapt` to 93 words" in card.text
     assert not card.data.eval_results
+
+
+def test_a_rare_form_of_a_learned_word_is_no_typo(adapt):
+    texts = [f"The zorbulator was seen in ward {number}." for number in range(300)]
+    denoise = adapt([*texts, *["The zorbulators was seen in ward 1."] * 3], model=hf_firo.DEFAULT_MODEL)
+    assert "zorbulators" in denoise.tokenizer.get_vocab()
+
+
+def test_a_word_lifts_the_others_of_its_stem(shop, denoise):
+    before, after = (one.tokenizer.lexicon() for one in (denoise, shop))
+    ids = [before.vocabulary.ids[word] for word in ("barista", "baristas", "barrister")]
+    used, relative, other = after.counts.words[ids, LOG_PRIOR] - before.counts.words[ids, LOG_PRIOR]
+    assert used > 0
+    assert relative > 0
+    assert other == 0
