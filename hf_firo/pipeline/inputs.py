@@ -6,7 +6,7 @@ from typing import Any
 from torch.utils.data import Dataset, IterableDataset
 
 # Larger batches take more memory and are hardly faster.
-_BATCH_LENGTH = 40_000
+_BATCH_LENGTH = 120_000
 
 
 def is_stream(inputs: Any) -> bool:
