@@ -29,8 +29,7 @@ def _save_denoiser(denoiser: TextDenoisingPipeline, folder: Path) -> dict[str, A
     denoiser.save_pretrained(folder)
     options = denoiser.options()
     if options.rescorer is not None:
-        for part in (options.rescorer._model, options.rescorer._tokenizer):
-            part.save_pretrained(folder / _RESCORER)
+        options.rescorer.save_pretrained(folder / _RESCORER)
     ignore = [{"pattern": pattern.pattern, "flags": pattern.flags} for pattern in options.ignore]
     return options._asdict() | {"vocabulary": [], "ignore": ignore, "rescorer": options.rescorer is not None}
 

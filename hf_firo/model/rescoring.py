@@ -65,6 +65,10 @@ class Rescorer:
     def kind(self) -> str:
         return self._model.config.model_type
 
+    def save_pretrained(self, folder: str | os.PathLike[str]) -> None:
+        self._model.save_pretrained(folder)
+        self._tokenizer.save_pretrained(folder)
+
     def rescore(self, analysis: Analysis, logits: np.ndarray, weights: Mapping[str, float]) -> np.ndarray:
         """New logits: the same candidates, in an order that the language model has a say in."""
         answers = self.ask(analysis, logits)
