@@ -27,7 +27,7 @@ from hf_firo.engine.text.characters import fold
 from hf_firo.engine.text.disguises import STRETCH
 from hf_firo.engine.text.words import UNKNOWN, Tokens
 
-_QUICK_GATES = (-4.0, -6.0)
+_QUICK_GATES = (-3.5, -5.5)
 _NOTHING_UNKNOWN = (
     Clusters(np.zeros(1, np.int32), np.empty((0, 2), np.int32), np.empty((0, DETAILS), np.int8)),
     np.empty((0, UNKNOWN_FEATURES), np.float32),
