@@ -22,32 +22,40 @@ from hf_firo.engine.clusters.members import (
     NO_VOWELS,
     NONE,
     ONLY_APOSTROPHES,
+    SAME_SOUND,
     SHUFFLE,
     TRICKS,
     Clusters,
 )
 from hf_firo.engine.clusters.vocabulary import IN_WORD_LIST, OWN
 from hf_firo.engine.features.analysis import Analysis
+from hf_firo.engine.features.columns import CANDIDATE, ESTIMATE_SCALE
 from hf_firo.engine.features.counts import LOG_COUNT
 from hf_firo.engine.settings import ATTACK, AUTO, OCR, QUERY, Channel
-from hf_firo.engine.text.words import TITLE, UNKNOWN, Tokens
+from hf_firo.engine.text.words import MIXED, TITLE, UNKNOWN, Tokens
 
 CHANGES = ("respelling", "of_capitalised", "known_misspelling", "apostrophe", "spacing")
 _RESPELLING, _OF_CAPITALISED, _KNOWN_MISSPELLING, _APOSTROPHE, _SPACING = range(len(CHANGES))
 # A shift for each kind of change, of a word that the vocabulary has and of one that it lacks; and a further one for
 # more than one edit.
 HUMAN_SHIFTS = (*(f"{word}_{change}" for word in ("known", "unknown") for change in CHANGES), "several_edits")
-# Further ones for a known word: that no word list has, of up to three letters, that lacks its ending.
-_OF_KNOWN = ("known_unlisted", "known_short", "known_without_ending")
-# The first is for an unknown word that is one edit from a known one. Kept, it is an attacker's free choice.
-_BY_NOISE = ("attacked_one_edit", "query_known", "query_unknown", "attack_known", "attack_unknown", "attack_abuse")
+# Further ones for a known word: that no word list has, of up to three letters, that lacks its ending, that sounds like
+# a word which it is often taken for.
+_OF_KNOWN = ("known_unlisted", "known_short", "known_without_ending", "known_homophone")
 # A rare word is seldom meant by one that is several edits from it: that is another rare word.
-_HUMAN_PRIORS = (*_OF_KNOWN, "several_edits_to_rare")
-SHIFTS = (*HUMAN_SHIFTS, *_HUMAN_PRIORS, *_BY_NOISE, "attack_disguise", "auto_disguise", "scan")
-_SEVERAL_EDITS, _UNLISTED, _SHORT, _WITHOUT_ENDING, _TO_RARE = map(SHIFTS.index, ("several_edits", *_HUMAN_PRIORS))
-_ONE_EDIT, _QUERY, _, _ATTACK, _, _ABUSE = map(SHIFTS.index, _BY_NOISE)
+# And the network underrates one edit of an unknown word whose estimate is overwhelming, as a domain's phrases make it.
+_HUMAN_PRIORS = (*_OF_KNOWN, "several_edits_to_rare", "unknown_evident")
+# For an unknown word that is one edit from a known one: kept, it is an attacker's free choice. So are its capitals,
+# which would otherwise pass it off as an identifier.
+_ATTACKED = ("attacked_one_edit", "attacked_mixed_case")
+_BY_NOISE = ("query_known", "query_unknown", "attack_known", "attack_unknown", "attack_abuse")
+SHIFTS = (*HUMAN_SHIFTS, *_HUMAN_PRIORS, *_ATTACKED, *_BY_NOISE, "attack_disguise", "auto_disguise", "scan")
+_SEVERAL_EDITS = SHIFTS.index("several_edits")
+_UNLISTED, _SHORT, _WITHOUT_ENDING, _HOMOPHONE, _TO_RARE, _EVIDENT = map(SHIFTS.index, _HUMAN_PRIORS)
+_ONE_EDIT, _MIXED_CASE = map(SHIFTS.index, _ATTACKED)
+_QUERY, _, _ATTACK, _, _ABUSE = map(SHIFTS.index, _BY_NOISE)
 _DISGUISE, _SCAN = SHIFTS.index("attack_disguise"), SHIFTS.index("scan")
-_KINDS, _SHORT_LENGTH = len(CHANGES), 3
+_KINDS, _SHORT_LENGTH, _EVIDENT_ESTIMATE = len(CHANGES), 3, 13 / ESTIMATE_SCALE
 # Format 1 stored none. Its one English model was fitted to these.
 FORMAT_1_SHIFTS = dict(zip(HUMAN_SHIFTS, (-2.5, -3.5, -1.0, 1.0, 0.5, 0.5, -1.5, 1.5, 1.5, 0.0, 0.0), strict=True))
 FORMAT_1_SHIFTS["attacked_one_edit"] = 2.0
@@ -71,7 +79,7 @@ def calibration_of(shifts: Mapping[str, Any]) -> Calibration:
 def _weights(calibration: Calibration, channel: Channel) -> np.ndarray:
     """People's shifts fade out, and the attacker's in, as the channel's humanness falls. The others name a noise."""
     noise, humanness = channel.noise, channel.humanness
-    factors = [humanness * (noise != OCR)] * len(HUMAN_SHIFTS + _HUMAN_PRIORS) + [1 - humanness]
+    factors = [humanness * (noise != OCR)] * len(HUMAN_SHIFTS + _HUMAN_PRIORS) + [1 - humanness] * len(_ATTACKED)
     factors += [noise == one for one in (QUERY, QUERY, ATTACK, ATTACK, ATTACK, ATTACK, AUTO, OCR)]
     return np.multiply(calibration, factors, dtype=np.float32)
 
@@ -81,6 +89,7 @@ def _terms(
     candidates: Clusters,
     spans: np.ndarray,
     tokens: Tokens,
+    features: np.ndarray,
     flags: np.ndarray,
     statistics: np.ndarray,
     is_hostile: bool,
@@ -106,10 +115,15 @@ def _terms(
             bits = 1 << kind + _KINDS * is_unknown
             if distance > 1 and not marks & LISTED:
                 bits |= 1 << _SEVERAL_EDITS | (statistics[words[row, 0], LOG_COUNT] < _RARE_LOG_COUNT) << _TO_RARE
-            bits |= 0 if is_unknown else of_known | (tricks & NO_ENDING != 0) << _WITHOUT_ENDING
+            if not is_unknown:
+                is_homophone = kind == _KNOWN_MISSPELLING and marks & SAME_SOUND != 0
+                bits |= of_known | (tricks & NO_ENDING != 0) << _WITHOUT_ENDING | is_homophone << _HOMOPHONE
             if is_hostile and (tricks & MASKED or (tricks & (SHUFFLE | NO_VOWELS) and distance > 1)):
                 bits = 0b11 << _DISGUISE
-            bits |= (is_unknown and distance == 1 and kind != _SPACING) << _ONE_EDIT | (marks & ABUSE != 0) << _ABUSE
+            if is_unknown and distance == 1 and kind != _SPACING:
+                bits |= 1 << _ONE_EDIT | (tokens.cases[first] == MIXED) << _MIXED_CASE
+                bits |= (features[row, CANDIDATE.estimate] > _EVIDENT_ESTIMATE) << _EVIDENT
+            bits |= (marks & ABUSE != 0) << _ABUSE
             terms[row] = bits | 1 << _QUERY + is_unknown | 1 << _ATTACK + is_unknown | 1 << _SCAN
             for bit in range(len(weights)):
                 sums[row] += weights[bit] * (terms[row] >> bit & 1)
@@ -118,7 +132,8 @@ def _terms(
 
 def _terms_of(analysis: Analysis, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     of_words, is_hostile = (analysis.lexicon.space.flags, analysis.lexicon.counts.words), analysis.channel.is_hostile
-    return _terms(analysis.candidates, analysis.spans, analysis.tokens, *of_words, is_hostile, weights)
+    features = analysis.inputs["candidate_features"]
+    return _terms(analysis.candidates, analysis.spans, analysis.tokens, features, *of_words, is_hostile, weights)
 
 
 def shift_terms(analysis: Analysis) -> np.ndarray:

@@ -40,6 +40,12 @@ def test_queries_are_repaired(shop, query, expected, noise):
     assert shop(query, noise=noise)[0]["denoised_text"] == expected
 
 
+def test_more_uses_of_a_phrase_do_not_hide_its_typos(adapt):
+    denoise = adapt(TITLES * 100, model=hf_firo.DEFAULT_MODEL)
+    repaired = [one["denoised_text"] for one in denoise(["organic glimberyr jam", "case for the skydarx"])]
+    assert repaired == ["organic glimberry jam", "case for the SkyDrax"]
+
+
 def test_it_guards_and_certifies(shop, sentiment):
     classify = hf_firo.guard(sentiment, shop)
     assert classify("wonderfull glimbery jam")[0]["label"] == "POSITIVE"

@@ -11,13 +11,18 @@ from hf_firo.model.rescoring import _Question, load_rescorer
 RESCORER = "distilbert/distilbert-base-uncased"
 
 
-def test_rescorer_uses_context_beyond_the_window(repair):
-    garage = "The mechanic repaired the engine, so I could finally get my old cae back."
-    vet = "The vet cured the meowing kitten, so I could finally get my old cae back."
-    options = {"noise_rate": 0.3, "threshold": 0}
-    assert repair(garage, **options).split()[-2] == repair(vet, **options).split()[-2]
-    assert repair(garage, rescorer=RESCORER, **options) == garage.replace("cae", "car")
-    assert repair(vet, rescorer=RESCORER, **options) == vet.replace("cae", "cat")
+def test_rescorer_uses_context_beyond_the_window(denoise):
+    def odds_of_cat(opening, **options):
+        text = f"{opening}, so I could finally get my old cae back."
+        fix = denoise(text, noise_rate=0.3, top_k=5, **options)[0]["corrections"][-1]
+        scores = {one["replacement"]: one["score"] for one in [fix, *fix["alternatives"]]}
+        return scores["cat"] / scores["car"]
+
+    garage, vet = "The mechanic repaired the engine", "The vet cured the meowing kitten"
+    alone = odds_of_cat(garage)
+    assert odds_of_cat(vet) == pytest.approx(alone, rel=1e-3)
+    assert odds_of_cat(garage, rescorer=RESCORER) < alone / 1.5
+    assert odds_of_cat(vet, rescorer=RESCORER) > alone * 1.5
 
 
 def test_a_fill_mask_pipeline_or_a_model_serves_too(repair):

@@ -108,6 +108,7 @@ def test_inserted_capitals_are_repaired_under_attack_only(repair):
     text = "a ridicUlouXs film on my iPhone"
     assert repair(text) == text
     assert repair(text, noise_rate=0.3) == "a ridiculous film on my iPhone"
+    assert repair("a wonDerfQul film about getItem", noise_rate=0.3) == "a wonderful film about getItem"
 
 
 def test_no_edit_of_an_offensive_word_is_offered_that_word(denoise):
