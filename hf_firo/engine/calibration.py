@@ -31,7 +31,7 @@ from hf_firo.engine.clusters.vocabulary import IN_WORD_LIST, OWN
 from hf_firo.engine.features.analysis import Analysis
 from hf_firo.engine.features.columns import CANDIDATE, ESTIMATE_SCALE
 from hf_firo.engine.features.counts import LOG_COUNT
-from hf_firo.engine.settings import ATTACK, AUTO, OCR, QUERY, Channel
+from hf_firo.engine.settings import ATTACK, AUTO, HUMAN, OCR, QUERY, Channel
 from hf_firo.engine.text.words import MIXED, TITLE, UNKNOWN, Tokens
 
 CHANGES = ("respelling", "of_capitalised", "known_misspelling", "apostrophe", "spacing")
@@ -48,12 +48,14 @@ _HUMAN_PRIORS = (*_OF_KNOWN, "several_edits_to_rare", "unknown_evident")
 # For an unknown word that is one edit from a known one: kept, it is an attacker's free choice. So are its capitals,
 # which would otherwise pass it off as an identifier.
 _ATTACKED = ("attacked_one_edit", "attacked_mixed_case")
+# For any change of a known and of an unknown word: under "human" with an attacker's noise_rate, and under other noises.
+_BY_RATE = ("high_rate_known", "high_rate_unknown")
 _BY_NOISE = ("query_known", "query_unknown", "attack_known", "attack_unknown", "attack_abuse")
-SHIFTS = (*HUMAN_SHIFTS, *_HUMAN_PRIORS, *_ATTACKED, *_BY_NOISE, "attack_disguise", "auto_disguise", "scan")
+SHIFTS = (*HUMAN_SHIFTS, *_HUMAN_PRIORS, *_ATTACKED, *_BY_RATE, *_BY_NOISE, "attack_disguise", "auto_disguise", "scan")
 _SEVERAL_EDITS = SHIFTS.index("several_edits")
 _UNLISTED, _SHORT, _WITHOUT_ENDING, _HOMOPHONE, _TO_RARE, _EVIDENT = map(SHIFTS.index, _HUMAN_PRIORS)
 _ONE_EDIT, _MIXED_CASE = map(SHIFTS.index, _ATTACKED)
-_QUERY, _, _ATTACK, _, _ABUSE = map(SHIFTS.index, _BY_NOISE)
+_HIGH_RATE, _, _QUERY, _, _ATTACK, _, _ABUSE = map(SHIFTS.index, _BY_RATE + _BY_NOISE)
 _DISGUISE, _SCAN = SHIFTS.index("attack_disguise"), SHIFTS.index("scan")
 _KINDS, _SHORT_LENGTH, _EVIDENT_ESTIMATE = len(CHANGES), 3, 13 / ESTIMATE_SCALE
 # Format 1 stored none. Its one English model was fitted to these.
@@ -80,6 +82,7 @@ def _weights(calibration: Calibration, channel: Channel) -> np.ndarray:
     """People's shifts fade out, and the attacker's in, as the channel's humanness falls. The others name a noise."""
     noise, humanness = channel.noise, channel.humanness
     factors = [humanness * (noise != OCR)] * len(HUMAN_SHIFTS + _HUMAN_PRIORS) + [1 - humanness] * len(_ATTACKED)
+    factors += [(1 - humanness) * (noise == HUMAN)] * len(_BY_RATE)
     factors += [noise == one for one in (QUERY, QUERY, ATTACK, ATTACK, ATTACK, ATTACK, AUTO, OCR)]
     return np.multiply(calibration, factors, dtype=np.float32)
 
@@ -124,7 +127,7 @@ def _terms(
                 bits |= 1 << _ONE_EDIT | (tokens.cases[first] == MIXED) << _MIXED_CASE
                 bits |= (features[row, CANDIDATE.estimate] > _EVIDENT_ESTIMATE) << _EVIDENT
             bits |= (marks & ABUSE != 0) << _ABUSE
-            terms[row] = bits | 1 << _QUERY + is_unknown | 1 << _ATTACK + is_unknown | 1 << _SCAN
+            terms[row] = bits | (1 << _HIGH_RATE | 1 << _QUERY | 1 << _ATTACK) << is_unknown | 1 << _SCAN
             for bit in range(len(weights)):
                 sums[row] += weights[bit] * (terms[row] >> bit & 1)
     return terms, sums
