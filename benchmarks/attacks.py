@@ -76,6 +76,7 @@ def main() -> None:
     add("--denoiser", default=DEFAULT_MODEL)
     add("--noise", default="attack")
     add("--noise-rate", type=float)
+    add("--kinds", nargs="+", help="of disguise")
     add("--max-words", type=int, default=7)
     add("--seed", type=int, default=0)
     add("--cache", type=Path, default=Path("build/attacks.sqlite"), help="a digest of the model is appended")
@@ -90,7 +91,9 @@ def main() -> None:
     for recipe in given.recipes:
         for defence in given.defences:
             if recipe in OUR_RECIPES:
-                attack = OUR_RECIPES[recipe].build(models[defence], max_words=given.max_words, seed=given.seed)
+                options = {"kinds": given.kinds} if recipe == "disguise" and given.kinds else {}
+                options |= {"max_words": given.max_words, "seed": given.seed}
+                attack = OUR_RECIPES[recipe].build(models[defence], **options)
             else:
                 attack = STOCK_RECIPES[recipe].build(models[defence])
             results = run(attack, examples, given.seed, f"{recipe}, defence {defence}")

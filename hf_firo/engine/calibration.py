@@ -50,13 +50,16 @@ _HUMAN_PRIORS = (*_OF_KNOWN, "several_edits_to_rare", "unknown_evident")
 _ATTACKED = ("attacked_one_edit", "attacked_mixed_case")
 # For any change of a known and of an unknown word: under "human" with an attacker's noise_rate, and under other noises.
 _BY_RATE = ("high_rate_known", "high_rate_unknown")
-_BY_NOISE = ("query_known", "query_unknown", "attack_known", "attack_unknown", "attack_abuse")
-SHIFTS = (*HUMAN_SHIFTS, *_HUMAN_PRIORS, *_ATTACKED, *_BY_RATE, *_BY_NOISE, "attack_disguise", "auto_disguise", "scan")
+_BY_NOISE = ("query_known", "query_unknown", "attack_known", "attack_unknown")
+# Under "attack": for an offensive candidate, and for one edit of an unknown word that looks like code.
+_OF_ATTACKS = ("attack_abuse", "attack_hidden")
+_OF_TRICKS = ("attack_disguise", "auto_disguise", "scan")
+SHIFTS = (*HUMAN_SHIFTS, *_HUMAN_PRIORS, *_ATTACKED, *_BY_RATE, *_BY_NOISE, *_OF_ATTACKS, *_OF_TRICKS)
 _SEVERAL_EDITS = SHIFTS.index("several_edits")
 _UNLISTED, _SHORT, _WITHOUT_ENDING, _HOMOPHONE, _TO_RARE, _EVIDENT = map(SHIFTS.index, _HUMAN_PRIORS)
 _ONE_EDIT, _MIXED_CASE = map(SHIFTS.index, _ATTACKED)
-_HIGH_RATE, _, _QUERY, _, _ATTACK, _, _ABUSE = map(SHIFTS.index, _BY_RATE + _BY_NOISE)
-_DISGUISE, _SCAN = SHIFTS.index("attack_disguise"), SHIFTS.index("scan")
+_HIGH_RATE, _, _QUERY, _, _ATTACK, _, _ABUSE, _HIDDEN = map(SHIFTS.index, _BY_RATE + _BY_NOISE + _OF_ATTACKS)
+_DISGUISE, _, _SCAN = map(SHIFTS.index, _OF_TRICKS)
 _KINDS, _SHORT_LENGTH, _EVIDENT_ESTIMATE = len(CHANGES), 3, 13 / ESTIMATE_SCALE
 # Format 1 stored none. Its one English model was fitted to these.
 FORMAT_1_SHIFTS = dict(zip(HUMAN_SHIFTS, (-2.5, -3.5, -1.0, 1.0, 0.5, 0.5, -1.5, 1.5, 1.5, 0.0, 0.0), strict=True))
@@ -83,7 +86,7 @@ def _weights(calibration: Calibration, channel: Channel) -> np.ndarray:
     noise, humanness = channel.noise, channel.humanness
     factors = [humanness * (noise != OCR)] * len(HUMAN_SHIFTS + _HUMAN_PRIORS) + [1 - humanness] * len(_ATTACKED)
     factors += [(1 - humanness) * (noise == HUMAN)] * len(_BY_RATE)
-    factors += [noise == one for one in (QUERY, QUERY, ATTACK, ATTACK, ATTACK, ATTACK, AUTO, OCR)]
+    factors += [noise == one for one in (QUERY, QUERY, *[ATTACK] * 5, AUTO, OCR)]
     return np.multiply(calibration, factors, dtype=np.float32)
 
 
@@ -92,6 +95,7 @@ def _terms(
     candidates: Clusters,
     spans: np.ndarray,
     tokens: Tokens,
+    in_code: np.ndarray,
     features: np.ndarray,
     flags: np.ndarray,
     statistics: np.ndarray,
@@ -126,6 +130,7 @@ def _terms(
             if is_unknown and distance == 1 and kind != _SPACING:
                 bits |= 1 << _ONE_EDIT | (tokens.cases[first] == MIXED) << _MIXED_CASE
                 bits |= (features[row, CANDIDATE.estimate] > _EVIDENT_ESTIMATE) << _EVIDENT
+                bits |= in_code[tokens.starts[first]] << _HIDDEN
             bits |= (marks & ABUSE != 0) << _ABUSE
             terms[row] = bits | (1 << _HIGH_RATE | 1 << _QUERY | 1 << _ATTACK) << is_unknown | 1 << _SCAN
             for bit in range(len(weights)):
@@ -135,8 +140,8 @@ def _terms(
 
 def _terms_of(analysis: Analysis, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     of_words, is_hostile = (analysis.lexicon.space.flags, analysis.lexicon.counts.words), analysis.channel.is_hostile
-    features = analysis.inputs["candidate_features"]
-    return _terms(analysis.candidates, analysis.spans, analysis.tokens, features, *of_words, is_hostile, weights)
+    evidence = analysis.page.in_code, analysis.inputs["candidate_features"]
+    return _terms(analysis.candidates, analysis.spans, analysis.tokens, *evidence, *of_words, is_hostile, weights)
 
 
 def shift_terms(analysis: Analysis) -> np.ndarray:

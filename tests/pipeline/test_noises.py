@@ -23,6 +23,14 @@ REPAIRED = {
         "intruders": ("a bo.ring and t-e-d-i-o-u-s film", "a boring and tedious film"),
         "spaces": ("claim your p r i z e today", "claim your prize today"),
         "leet": ("a $tupid wa5te of m0n3y", "a stupid waste of money"),
+        "leet that starts like a number": (
+            "read 7he book 4nd end the cr1$1s",
+            "read the book and end the crisis",
+        ),
+        "leet that starts or ends like punctuation": ("our <ul7ure is 3n0ug# now", "our culture is enough now"),
+        "stretched all over": ("a ddddiiireccccttttttooooor of note", "a director of note"),
+        "spaces beside a disguise": ("the fi*m w a s very good", "the film was very good"),
+        "frames": ("we l⃝o⃝v⃝e⃝ this film", "we love this film"),
         "star": ("what a terr*ble idea", "what a terrible idea"),
         "accents": ("a drëadfùl mȯvíe", "a dreadful movie"),
         "marks": ("you are a l̷o̷s̷e̷r̷", "you are a loser"),
@@ -34,6 +42,7 @@ REPAIRED = {
         "lost vowels": ("the chldrn are plyng in the grdn", "the children are playing in the garden"),
         "lost spaces": ("TheNewPresidentSpoke today", "The New President Spoke today"),
         "hidden": ("a #wonderfull and `beautifull` day", "a #wonderful and `beautiful` day"),
+        "hidden and nearly a word": ("a _delctable and .ridiulous film", "a _delectable and .ridiculous film"),
         "misspelt abuse": ("what a fucing mess", "what a fucking mess"),
     },
     "auto": {
@@ -57,6 +66,7 @@ REPAIRED = {
 SURVIVORS = [
     "See https://exmaple.org/teh?adress=1 or write to hlep@exmaple.com today.",
     "It costs $5.50 for 500mg, or 1,250 for 40oz at 5pm on 3/4/2021.",
+    "We paid $50s and 100k for 10g, 1.0g and 5e3 of 10-ft T001 or C475 on the 4th, in 600d (5in) and <5ms.",
     "We love it 👨\u200d👩\u200d👦 ❤\ufe0f 🇮🇹 and 1\ufe0f\u20e3 more.",
     "Мой брат живёт в большом доме, а сестра работает в городе.",
     "Nous sommes très heureux de vous voir à la fête cette année.",
@@ -64,6 +74,7 @@ SURVIVORS = [
     "The therapist from Scunthorpe cooked shiitake for the class.",
     "A well-made, state-of-the-art tool, e.g. for the U.S. market.",
 ]
+UNITS = "g kg mg ml l m cm mm km in ft oz lb s ms h d k am pm th st rd x gb mb px hz v w"
 FRAGMENTS = ["the pres-\nidential race", 'She wrote "[n]othing changed".', "a horr!ble day", "the solu- tion was found"]
 
 
@@ -77,6 +88,15 @@ def test_repaired(repair, noise, kind):
 @pytest.mark.parametrize("text", SURVIVORS)
 def test_survives_every_setting(repair, noise, text):
     assert repair(text, noise=noise) == text
+
+
+@pytest.mark.parametrize("noise", ["attack", "auto"])
+def test_no_number_with_a_unit_is_read_as_leet(denoise, noise):
+    numbers = [*range(1, 12), 17, 31, 40, 50, 51, 70, 100, 101, 105, 500, 600, 700, 1.5, 3.5]
+    values = [form.format(number, unit) for form in ("{}{}", "{}-{}") for number in numbers for unit in UNITS.split()]
+    results = denoise([f"It was about {value} in all." for value in values], noise=noise)
+    changed = [fix["original"] for result in results for fix in result["corrections"]]
+    assert not [text for text in changed if any(map(str.isdigit, text))]
 
 
 @pytest.mark.parametrize("text", FRAGMENTS)

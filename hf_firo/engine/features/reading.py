@@ -14,7 +14,7 @@ from hf_firo.engine.features.lexicon import Lexicon
 from hf_firo.engine.settings import ATTACK, AUTO, DEFAULT_NOISE_RATE, MAX_ATTACK_SHARE, OCR, Channel, noise_channel
 from hf_firo.engine.text.casing import case_before_edit
 from hf_firo.engine.text.characters import code_points, fold
-from hf_firo.engine.text.disguises import STRETCH, digit_readings, unmask
+from hf_firo.engine.text.disguises import STRETCH, digit_readings, unmask, unstretched
 from hf_firo.engine.text.fragments import spare_fragments
 from hf_firo.engine.text.protection import protected_characters
 from hf_firo.engine.text.words import FIXED, MENDED, MIXED, NUMBER, ODD, PLAIN, UNKNOWN, Tokens, scan
@@ -101,6 +101,14 @@ def _read_odd_word(lexicon: Lexicon, token: int, word: str, protect: bool) -> Un
     return folded if is_slip else None
 
 
+def _read_stretched(lexicon: Lexicon, token: int, written: str) -> Unmasked | str:
+    """The commonest word that `written` stretches in many places, else the spelling to search for."""
+    word, space = fold(written), lexicon.space
+    ids = filter(None, map(lexicon.vocabulary.ids.get, unstretched(word)))
+    found = [one for one in ids if space.flags[one] & WRITABLE and space.log_priors[one] > _OBSCURE_LOG_PRIOR]
+    return Unmasked(token, max(found, key=space.log_priors.item), written) if found else word
+
+
 def read_unknown_words(
     lexicon: Lexicon, page: Page, protect: bool, noise: int
 ) -> tuple[np.ndarray, dict[str, int], list[Unmasked]]:
@@ -112,13 +120,13 @@ def read_unknown_words(
     distinct: dict[str, int] = {}
     unmasked = []
     # Where spans are read, an odd word is one. A scanner's digits are shapes, which no rule can be sure of.
-    reads_odd = noise in (ATTACK, AUTO, OCR)
+    reads_odd, is_hostile = noise in (ATTACK, AUTO, OCR), noise in (ATTACK, AUTO)
     columns = (chosen, tokens.starts[chosen], tokens.ends[chosen], tokens.kinds[chosen])
     for token, start, end, kind in zip(*(column.tolist() for column in columns), strict=True):
         written = text[start:end]
         word: Unmasked | str | None
         if kind == PLAIN:
-            word = fold(written)
+            word = _read_stretched(lexicon, token, written) if is_hostile else fold(written)
         elif kind == MENDED:
             word = Unmasked(token, tokens.ids.item(token), written)
         else:

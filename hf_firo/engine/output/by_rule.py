@@ -22,6 +22,8 @@ _Change = tuple[int, int, str, str]
 _STYLED = "\uff01-\uff5e\U0001d400-\U0001d7ff"
 _STYLED_RUN = re.compile(f"[{_STYLED}]{{1,{MAX_TOKEN_LENGTH}}}")
 _STYLED_WORD, _STYLE_REACH = re.compile("[\uff21-\uff3a\uff41-\uff5a\U0001d400-\U0001d6a3]{2}"), 20
+# Circles, squares and the like around a letter. That of a keycap is an emoji's.
+_ENCLOSING_MARKS = re.compile("[\u0488\u0489\u20dd-\u20e0\u20e2\u20e4](?<=[A-Za-z].)")
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
 _BREAK = re.compile(rf"[{HYPHENS}](?<=[^\W\d_].)[ \t]{{0,4}}\r?\n[ \t]{{0,{MAX_BREAK // 2}}}(?=[^\W\d_])")
 _LETTERS, _LAST_LETTERS = re.compile(r"[^\W\d_]{1,30}"), re.compile(r"[^\W\d_]+\Z")
@@ -44,14 +46,18 @@ def _unmasked(analysis: Analysis) -> Iterator[_Change]:
 
 
 def _disguise_leftovers(analysis: Analysis) -> Iterator[_Change]:
-    """Invisible characters, but for those that emoji and other scripts need; and styled letters, digits and signs."""
+    """Invisible characters, but for those that emoji and other scripts need; frames; styled letters and signs."""
     text, characters = analysis.text, analysis.lexicon.vocabulary.characters
     for start, end in _unseen_runs(analysis):
         around = text[max(start - 1, 0) : start] + text[end : end + 1]
         entries = characters[code_points(around)].tolist()
         if all(sign.isascii() or entry & (NATIVE | SPACE) for sign, entry in zip(around, entries, strict=True)):
             yield start, end, "", DISGUISE
-    for match in () if text.isascii() else _STYLED_RUN.finditer(text):
+    if text.isascii():
+        return
+    for match in _ENCLOSING_MARKS.finditer(text):
+        yield *match.span(), "", DISGUISE
+    for match in _STYLED_RUN.finditer(text):
         start, end = match.span()
         before, after = text[max(start - _STYLE_REACH, 0) : start], text[end : end + _STYLE_REACH]
         # One styled letter is mathematics, and full-width signs are at home in Chinese and Japanese.

@@ -8,6 +8,7 @@ from hf_firo._jit import helper, hot_helper, int64, kernel
 from hf_firo.engine.clusters.members import NONE
 from hf_firo.engine.clusters.vocabulary import OWN
 from hf_firo.engine.spans.decoder import MAX_SPAN_LENGTH, Decoder
+from hf_firo.engine.spans.numbers import holds_number, least_leet_prior
 from hf_firo.engine.spans.rules import first_rule, starts_with
 from hf_firo.engine.text.characters import APOSTROPHE, DIGIT, LETTER, SPACE
 from hf_firo.engine.text.fragments import continuation
@@ -18,14 +19,15 @@ from hf_firo.engine.text.words import ALIEN, BOUNDARY, NUMBER, ODD, PLAIN, PROTE
 PLAIN_WORD, ODD_WORD, RUN, SPACED, WINDOW, BROKEN = range(6)
 FORMS = 6
 # What a token can be to a span: nothing; letters or digits; a sign that may stand for a word's first or last letter;
-# a sign that may only be inside.
-_BARRIER, _PIECE, _EDGE, _SIGN = range(4)
+# one that may do so only beside other leet, since it is usually punctuation; a sign that may only be inside.
+_BARRIER, _PIECE, _EDGE, _WEAK_EDGE, _SIGN = range(5)
 _GLUED, _ONE_BLANK, _APART = range(3)
 
 _MAX_EDGE_SIGNS, MAX_WINDOW_TOKENS = 3, 5
 _SURE_COST, _EDGE_COST = 1.0, 2.5
 COMMON_LOG_PRIOR, _FUNCTION_WORD_LOG_PRIOR = -11.0, -7.0
 _PUNCTUATION = tuple(map(ord, ".,;:?()\"'-*_–—‘’“”…"))
+_LEET_PUNCTUATION = tuple(map(ord, "#<([{^&"))
 _CUTTERS = tuple(map(ord, "-/,–—"))
 
 
@@ -56,8 +58,11 @@ def _role(tokens: Tokens, token: int, points: np.ndarray, decoder: Decoder, flag
     rules, role = decoder.rules, _BARRIER
     rule = first_rule(rules, point)
     while starts_with(rules, rule, point):
-        if rules.meant[rule, 0] and rules.written[rule, 1] == NONE and rules.costs[rule] <= _EDGE_COST:
+        is_letter = rules.meant[rule, 0] != 0 and rules.written[rule, 1] == NONE
+        if is_letter and rules.costs[rule] <= _EDGE_COST:
             return _PIECE if point > 127 and rules.costs[rule] <= _SURE_COST else _EDGE
+        if is_letter and not decoder.is_scan and point in _LEET_PUNCTUATION:
+            return _WEAK_EDGE
         role, rule = _SIGN, rule + 1
     if decoder.is_scan and (point < 128 or role == _SIGN):
         return _SIGN if point in _PUNCTUATION else _EDGE
@@ -65,26 +70,14 @@ def _role(tokens: Tokens, token: int, points: np.ndarray, decoder: Decoder, flag
 
 
 @helper
-def holds_number(points: np.ndarray, characters: np.ndarray, start: int, end: int) -> bool:
-    """Whether digits here look like a value: 100, 3.5, 40oz, 5mg, $5."""
-    digits = run = letters = leading = 0
-    for i in range(start, end):
-        entry = characters[points[i]]
-        if entry & DIGIT:
-            is_parted = i > start + 1 and not run and characters[points[i - 2]] & DIGIT != 0
-            if run > 1 or (is_parted and not characters[points[i - 1]] & (LETTER | SPACE)):
-                return True
-            digits, run, leading = digits + 1, run + 1, leading + (letters == 0)
-        else:
-            run, letters = 0, letters + (entry & LETTER != 0)
-    return digits > 0 and (not letters or leading > 1 or (leading > 0 and letters < 3 and points[start] != ord("0")))
-
-
-@helper
 def _add(out: Spans, count: int, line: _Line, decoder: Decoder, first: int, last: int, form: int) -> int:
     start, end = int64(line.tokens.starts[first]), int64(line.tokens.ends[last])
-    if end - start > MAX_SPAN_LENGTH or holds_number(line.points, decoder.characters, start, end):
+    if end - start > MAX_SPAN_LENGTH:
         return count
+    if holds_number(line.points, decoder.characters, start, end):
+        may_be_leet = not decoder.is_scan and form in (ODD_WORD, RUN)
+        if not may_be_leet or least_leet_prior(line.points, decoder.characters, start, end) == np.inf:
+            return count
     out.tokens[count, 0], out.tokens[count, 1], out.forms[count] = first, last, form
     return count + 1
 
@@ -101,9 +94,10 @@ def _add_run(out: Spans, count: int, line: _Line, decoder: Decoder, begin: int, 
         is_letter = decoder.is_scan and roles[begin] == _EDGE and finish - begin < 2
         return _add(out, count, line, decoder, begin, finish, int64(RUN)) if is_letter else count
     left, right = first, last
-    while left > max(begin, first - _MAX_EDGE_SIGNS) and roles[left - 1] == _EDGE:
+    weakest = _WEAK_EDGE if first < last or tokens.kinds[first] == ODD else _EDGE
+    while left > max(begin, first - _MAX_EDGE_SIGNS) and _EDGE <= roles[left - 1] <= weakest:
         left -= 1
-    while right < min(finish, last + _MAX_EDGE_SIGNS) and roles[right + 1] == _EDGE:
+    while right < min(finish, last + _MAX_EDGE_SIGNS) and _EDGE <= roles[right + 1] <= weakest:
         right += 1
     is_common = first == last and line.priors[first] > COMMON_LOG_PRIOR
     if is_common and tokens.ends[last] - tokens.starts[last] > 2:
@@ -139,6 +133,16 @@ def _add_runs(out: Spans, count: int, line: _Line, decoder: Decoder, begin: int,
 @hot_helper
 def _is_single(line: _Line, token: int) -> bool:
     return bool(line.roles[token] in (_PIECE, _EDGE) and line.tokens.ends[token] - line.tokens.starts[token] == 1)
+
+
+@helper
+def _add_spaced(out: Spans, count: int, line: _Line, decoder: Decoder, first: int, last: int) -> int:
+    """Single characters. One at an end may belong to the disguised word beside them, as in fi*m w a s."""
+    count = _add(out, count, line, decoder, first, last, int64(SPACED))
+    inner_first, inner_last = first + (line.gaps[first - 1] == _GLUED), last - (line.gaps[last] == _GLUED)
+    if decoder.is_scan or not 1 < inner_last - inner_first < last - first:
+        return count
+    return _add(out, count, line, decoder, inner_first, inner_last, int64(SPACED))
 
 
 @hot_helper
@@ -179,7 +183,7 @@ def _find(
             line.gaps[token - 1] = min(blanks, _APART)
 
     # A token is an end of at most this many spans: of a run and of its part, four each, and of windows and others.
-    room = size * (2 * (_MAX_EDGE_SIGNS + 2) + MAX_WINDOW_TOKENS + 3)
+    room = size * (2 * (_MAX_EDGE_SIGNS + 2) + MAX_WINDOW_TOKENS + 4)
     out, count = Spans(np.empty((room, 2), np.int64), np.empty(room, np.int8)), int64(0)
     run_start = spaced_start = int64(0)
     for token in range(1, size - 1):
@@ -200,7 +204,7 @@ def _find(
         spaced_start = spaced_start if line.gaps[token - 1] == _ONE_BLANK and _is_single(line, token - 1) else token
         is_last = line.gaps[token] != _ONE_BLANK or not _is_single(line, token + 1)
         if is_last and token - spaced_start > 1 and _is_single(line, token):
-            count = _add(out, count, line, decoder, spaced_start, token, int64(SPACED))
+            count = _add_spaced(out, count, line, decoder, spaced_start, token)
         count = _add_windows(out, count, line, decoder, token)
         if decoder.is_scan and line.roles[token] == _PIECE:
             other = continuation(tokens, token, points, decoder.characters, seams)

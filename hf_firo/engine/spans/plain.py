@@ -9,6 +9,7 @@ from hf_firo.engine.clusters.members import INTRUDER, NONE
 from hf_firo.engine.clusters.spelling import MAX_LETTERS, OTHER
 from hf_firo.engine.spans.decoder import Decoder, letter_code
 from hf_firo.engine.spans.finding import ODD_WORD, RUN, SPACED, Spans
+from hf_firo.engine.spans.numbers import holds_number
 from hf_firo.engine.spans.rules import ANY_CODE, MAX_MEANT, first_rule, starts_with, trick_of
 from hf_firo.engine.text.characters import INVISIBLE, LETTER
 from hf_firo.engine.text.words import NUMBER, SYMBOL, UNKNOWN, Tokens
@@ -71,6 +72,7 @@ def plain_forms(tokens: Tokens, points: np.ndarray, spans: Spans, decoder: Decod
         first, last = spans.tokens[span, 0], spans.tokens[span, 1]
         if spans.forms[span] not in (ODD_WORD, RUN, SPACED) or is_compound(tokens, first, last, decoder):
             continue
-        if not _fill(out, span, points, int64(tokens.starts[first]), int64(tokens.ends[last]), decoder):
+        start, end = int64(tokens.starts[first]), int64(tokens.ends[last])
+        if holds_number(points, decoder.characters, start, end) or not _fill(out, span, points, start, end, decoder):
             out.codes[span, 0] = 0
     return out

@@ -12,6 +12,7 @@ from hf_firo.engine.clusters.members import (
     DISTANCE,
     HUMAN_COST,
     LISTED,
+    LOOK_ALIKE,
     MARKS,
     MAX_READING_WORDS,
     NONE,
@@ -43,6 +44,7 @@ from hf_firo.engine.spans.decoder import (
     new_beam,
 )
 from hf_firo.engine.spans.finding import BROKEN, PLAIN_WORD, WINDOW, Spans
+from hf_firo.engine.spans.numbers import holds_number, least_leet_prior
 from hf_firo.engine.spans.plain import is_compound
 from hf_firo.engine.text.characters import APOSTROPHE, CAPITAL, LETTER
 from hf_firo.engine.text.words import LOWER, ODD, SYMBOL, TITLE, Tokens
@@ -204,6 +206,16 @@ def _without_echoes(tokens: Tokens, first: int, last: int, out: Clusters, first_
     return row
 
 
+@helper
+def _plain_leet(decoder: Decoder, least_prior: float, out: Clusters, first_row: int, end: int) -> int:
+    """Keep only the readings that take every character for a letter, and give a word that is common enough."""
+    row = first_row
+    for member in range(first_row, end):
+        if out.details[member, TRICKS] == LOOK_ALIKE and decoder.log_priors[out.words[member, 0]] > least_prior:
+            row = copy_member(out, member, out, row)
+    return row
+
+
 @kernel
 def read_spans(
     tokens: Tokens,
@@ -246,7 +258,10 @@ def read_spans(
             )
         if is_worth:
             is_known = form == PLAIN_WORD and place == NONE
-            is_one_word = is_known or form in (WINDOW, BROKEN) or is_compound(tokens, first, last, decoder)
+            is_numeric = form != PLAIN_WORD and holds_number(points, decoder.characters, start, end)
+            is_one_word = (
+                is_known or is_numeric or form in (WINDOW, BROKEN) or is_compound(tokens, first, last, decoder)
+            )
             is_lettered = decoder.characters[points[start]] & decoder.characters[points[end - 1]] & LETTER != 0
             may_edit = end - start >= _MIN_EDITED_LENGTH and is_lettered and not (is_one_word or decoder.is_scan)
             max_words, edits, size = int64(1 if is_one_word else MAX_READING_WORDS), int64(0), end - start
@@ -257,5 +272,9 @@ def read_spans(
                     break
                 edits = int64(1 + (size >= _LETTERS_PER_EDIT and len(decoder.rules.costs) > 0))
             row = _without_echoes(tokens, first, last, out, first_row, row)
+            if is_numeric:
+                row = _plain_leet(
+                    decoder, least_leet_prior(points, decoder.characters, start, end), out, first_row, row
+                )
         out.starts[span + 1] = row
     return out

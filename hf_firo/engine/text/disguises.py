@@ -2,13 +2,16 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import combinations
 
 import numpy as np
 
 from hf_firo.engine.text.characters import APOSTROPHE, DIGIT, INVISIBLE, NATIVE
 
 STRETCH = re.compile(r"(.)\1\1+")
+# Fewer stretched letters are left to the search, and may be a numeral, such as xxxviii.
+_MIN_STRETCHES, _MAX_STRETCHES, _MAX_DOUBLED = 3, 16, 2
 _DIGIT_READINGS = [str.maketrans("01345789", f"o{one}eastbg") for one in "il"]
 # Digits at a word's edge are a number, a unit or a version, unless the word has digits inside as well.
 _INNER_DIGITS = re.compile(r"[^\W\d][0-9]{1,2}[^\W\d]")
@@ -48,3 +51,13 @@ def digit_readings(word: str) -> list[str]:
     if _NUMERONYM.fullmatch(word):
         return []
     return [word.translate(reading) for reading in _DIGIT_READINGS]
+
+
+def unstretched(word: str) -> Iterator[str]:
+    """What a word may say that is stretched in many places: each such letter once, but for up to two of them."""
+    letters = STRETCH.split(word)
+    stretches = range(1, len(letters), 2)
+    if _MIN_STRETCHES <= len(stretches) <= _MAX_STRETCHES:
+        for count in range(_MAX_DOUBLED + 1):
+            for doubled in combinations(stretches, count):
+                yield "".join(part * (1 + (place in doubled)) for place, part in enumerate(letters))
