@@ -32,6 +32,11 @@ REPAIRED = {
         "spaces beside a disguise": ("the fi*m w a s very good", "the film was very good"),
         "frames": ("we l⃝o⃝v⃝e⃝ this film", "we love this film"),
         "star": ("what a terr*ble idea", "what a terrible idea"),
+        "many stars": ("a br****ant and int***sting film", "a brilliant and interesting film"),
+        "starred abuse": ("you f***ing a**hole, this is bulls**t", "you fucking asshole, this is bullshit"),
+        "stars to the end": ("what a load of s***", "what a load of shit"),
+        "stars that context makes innocent": ("a d**k and stormy night", "a dark and stormy night"),
+        "signs and spaces": ("a f - r - e - e and b. o. r. i. n. g offer", "a free and boring offer"),
         "accents": ("a drëadfùl mȯvíe", "a dreadful movie"),
         "marks": ("you are a l̷o̷s̷e̷r̷", "you are a loser"),
         "a word of look-alikes": ("give me ассеѕѕ to the files", "give me access to the files"),
@@ -72,6 +77,8 @@ SURVIVORS = [
     "Nous sommes très heureux de vous voir à la fête cette année.",
     "نمی\u200cدانم 我们明天见，好吗？",
     "The therapist from Scunthorpe cooked shiitake for the class.",
+    "***Grade F*** is **so** bad that **we gave the whole of this class a big fat F** for x**y.",
+    "J. R. R. T. wrote a - b - c - d, and the vowels a, e, i, o, u.",
     "A well-made, state-of-the-art tool, e.g. for the U.S. market.",
 ]
 UNITS = "g kg mg ml l m cm mm km in ft oz lb s ms h d k am pm th st rd x gb mb px hz v w"

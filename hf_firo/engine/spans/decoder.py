@@ -25,7 +25,7 @@ BREAK_COST = 1.0
 _OMITTED, _SWAPPED, _INSERTED, _REPLACED = 6.0, 6.0, 8.0, 8.5
 _INVISIBLE_COST, _UNREADABLE_COST, _GARBLED_COST = 0.5, 6.0, 7.0
 # Whoever has used a sign once will use it again.
-_REPEAT_SHARE = 0.3
+REPEAT_SHARE = 0.3
 # By its length, how common a word must be to be one of several.
 _LEAST_LOG_PRIORS = (0.0, -6.0, -10.0, -12.5, -14.5, -16.5)
 
@@ -49,6 +49,7 @@ class Beam(NamedTuple):
     outlooks: np.ndarray  # the cost, if the word in hand turns out to be the likeliest that it can
     ceilings: np.ndarray  # the highest outlook that is still kept
     ended: np.ndarray
+    path: np.ndarray  # room for a walk down the trie
 
 
 @kernel
@@ -56,11 +57,12 @@ def new_beam() -> Beam:
     places = MAX_SPAN_LENGTH + 1
     costs, outlooks = np.empty((places, _BEAM), np.float64), np.empty((places, _BEAM), np.float64)
     states, ended = np.empty((places, _BEAM, 4), np.int32), np.empty((places * _BEAM, 3), np.int32)
-    return Beam(np.empty(places, np.int64), states, costs, outlooks, np.empty(places, np.float64), ended)
+    sizes, path = np.empty(places, np.int64), np.empty(places, np.int64)
+    return Beam(sizes, states, costs, outlooks, np.empty(places, np.float64), ended, path)
 
 
 @helper
-def _push(beam: Beam, trie: Trie, at: int, node: int, past: int, tricks: int, edits: int, cost: float) -> None:
+def push(beam: Beam, trie: Trie, at: int, node: int, past: int, tricks: int, edits: int, cost: float) -> None:
     if node == NONE:
         return
     outlook = cost - trie.best_priors[node]
@@ -95,12 +97,12 @@ def _advance(beam: Beam, trie: Trie, at: int, to: int, codes: int, trick: int, c
         edits += max_edits > 0
         if codes == ANY_CODE:
             for below in range(trie.children[node], trie.children[node + 1]):
-                _push(beam, trie, to, int64(below), past, tricks, edits, total)
+                push(beam, trie, to, int64(below), past, tricks, edits, total)
             continue
         rest = codes
         while rest and node != NONE:
             node, rest = child(trie, node, rest & 0xFF), rest >> 8
-        _push(beam, trie, to, node, past, tricks, edits, total)
+        push(beam, trie, to, node, past, tricks, edits, total)
 
 
 @helper
@@ -133,7 +135,7 @@ def _end_words(beam: Beam, decoder: Decoder, at: int, max_words: int) -> None:
                 row = int64(at * _BEAM + i)
                 beam.ended[row, WORD], beam.ended[row, EARLIER], beam.ended[row, WORDS_SO_FAR] = word, past, count
                 tricks, edits = int64(beam.states[at, i, USED_TRICKS]), int64(beam.states[at, i, EDITS])
-                _push(beam, decoder.trie, at, int64(ROOT), row, tricks, edits, cost)
+                push(beam, decoder.trie, at, int64(ROOT), row, tricks, edits, cost)
 
 
 @hot_helper
@@ -149,7 +151,7 @@ def _read_other(beam: Beam, decoder: Decoder, points: np.ndarray, start: int, en
     trie, rules, point, none = decoder.trie, decoder.rules, int64(points[start + at]), int64(0)
     entry, share, anything = decoder.characters[point], 1.0, int64(ANY_CODE)
     for earlier in range(start, start + at):
-        share = _REPEAT_SHARE if points[earlier] == point and not (decoder.is_scan and entry & LETTER) else share
+        share = REPEAT_SHARE if points[earlier] == point and not (decoder.is_scan and entry & LETTER) else share
     rule = first_rule(rules, point)
     while starts_with(rules, rule, point):
         length = matched_length(rules, rule, points, start + at, end)
@@ -181,7 +183,7 @@ def decode(
     trie, rules, size, none, anything = decoder.trie, decoder.rules, end - start, int64(0), int64(ANY_CODE)
     for at in range(size + 1):
         beam.sizes[at], beam.ceilings[at] = 0, np.inf
-    _push(beam, trie, none, int64(ROOT), int64(NONE), none, none, 0.0)
+    push(beam, trie, none, int64(ROOT), int64(NONE), none, none, 0.0)
     for place in range(size + 1):
         at = int64(place)
         if not beam.sizes[at]:

@@ -24,6 +24,8 @@ _BARRIER, _PIECE, _EDGE, _WEAK_EDGE, _SIGN = range(5)
 _GLUED, _ONE_BLANK, _APART = range(3)
 
 _MAX_EDGE_SIGNS, MAX_WINDOW_TOKENS = 3, 5
+# Fewer are initials or a formula.
+_MIN_PARTED_LETTERS = 4
 _SURE_COST, _EDGE_COST = 1.0, 2.5
 COMMON_LOG_PRIOR, _FUNCTION_WORD_LOG_PRIOR = -11.0, -7.0
 _PUNCTUATION = tuple(map(ord, ".,;:?()\"'-*_–—‘’“”…"))
@@ -146,6 +148,30 @@ def _add_spaced(out: Spans, count: int, line: _Line, decoder: Decoder, first: in
 
 
 @hot_helper
+def _sign_between(line: _Line, token: int) -> int:
+    """The sign, with a blank on one side or both, between a single character and the next; or NONE."""
+    sign = token + 1
+    if line.roles[token] != _PIECE or line.roles[sign] == _BARRIER or line.tokens.cases[sign] != SYMBOL:
+        return int64(NONE)
+    point, gaps = int64(line.points[line.tokens.starts[sign]]), max(line.gaps[token], line.gaps[sign])
+    # A comma parts the letters of a list.
+    is_between = gaps == _ONE_BLANK and point != ord(",") and line.roles[sign + 1] == _PIECE
+    return point if is_between and _is_single(line, token) and _is_single(line, sign + 1) else int64(NONE)
+
+
+@hot_helper
+def _add_parted(out: Spans, count: int, line: _Line, decoder: Decoder, first: int) -> int:
+    """Single characters with one and the same sign and blanks between them, as in f - r - e - e."""
+    sign, last = _sign_between(line, first), first
+    if sign == NONE or (first > 2 and _sign_between(line, first - 2) == sign):
+        return count
+    while _sign_between(line, last) == sign:
+        last += 2
+    is_long = (last - first) // 2 + 1 >= _MIN_PARTED_LETTERS
+    return _add(out, count, line, decoder, first, last, int64(SPACED)) if is_long else count
+
+
+@hot_helper
 def _add_windows(out: Spans, count: int, line: _Line, decoder: Decoder, first: int) -> int:
     """Pieces with blanks between. Two of the alphabet alone need no search, unless the blank may be a letter."""
     tokens, suspects, singles, is_plain = line.tokens, 0, 0, True
@@ -183,7 +209,7 @@ def _find(
             line.gaps[token - 1] = min(blanks, _APART)
 
     # A token is an end of at most this many spans: of a run and of its part, four each, and of windows and others.
-    room = size * (2 * (_MAX_EDGE_SIGNS + 2) + MAX_WINDOW_TOKENS + 4)
+    room = size * (2 * (_MAX_EDGE_SIGNS + 2) + MAX_WINDOW_TOKENS + 5)
     out, count = Spans(np.empty((room, 2), np.int64), np.empty(room, np.int8)), int64(0)
     run_start = spaced_start = int64(0)
     for token in range(1, size - 1):
@@ -206,6 +232,8 @@ def _find(
         if is_last and token - spaced_start > 1 and _is_single(line, token):
             count = _add_spaced(out, count, line, decoder, spaced_start, token)
         count = _add_windows(out, count, line, decoder, token)
+        if not decoder.is_scan and line.roles[token + 1] == _SIGN:
+            count = _add_parted(out, count, line, decoder, token)
         if decoder.is_scan and line.roles[token] == _PIECE:
             other = continuation(tokens, token, points, decoder.characters, seams)
             if other != NONE and tokens.starts[other] > tokens.ends[token] + 1 and line.roles[other] == _PIECE:

@@ -46,10 +46,13 @@ from hf_firo.engine.spans.decoder import (
 from hf_firo.engine.spans.finding import BROKEN, PLAIN_WORD, WINDOW, Spans
 from hf_firo.engine.spans.numbers import holds_number, least_leet_prior
 from hf_firo.engine.spans.plain import is_compound
+from hf_firo.engine.spans.stars import cost_of_stars, match_stars
 from hf_firo.engine.text.characters import APOSTROPHE, CAPITAL, LETTER
 from hf_firo.engine.text.words import LOWER, ODD, SYMBOL, TITLE, Tokens
 
 _READINGS, _MARGIN = 6, 9.0
+# Of one span: without edits and with them, and two for its stars.
+_SEARCHES = 4
 # In nats: of leaving out a first space, for a person and for the others, and what each further one adds for a person.
 _HUMAN_JOIN_COST, _TRICK_COST, _HUMAN_BREAK_COST = 3.0, 1.5, 1.5
 _MIN_JOINED_LENGTH, _MIN_EDITED_LENGTH, _LETTERS_PER_EDIT = 5, 8, 12
@@ -231,7 +234,7 @@ def read_spans(
     for span in range(len(spans.forms)):
         place, word = searched.places[span], tokens.ids[spans.tokens[span, 0]]
         clusters, cluster = (known, word) if place == NONE else (searched.unknown, place)
-        room += clusters.starts[cluster + 1] - clusters.starts[cluster] + 2 * _READINGS * decodes
+        room += clusters.starts[cluster + 1] - clusters.starts[cluster] + _SEARCHES * _READINGS * decodes
     out = Clusters(
         np.zeros(len(spans.forms) + 1, np.int32),
         np.empty((room, MAX_READING_WORDS if decodes else 2), np.int32),
@@ -271,6 +274,12 @@ def read_spans(
                 if edits or not may_edit or _has_good_member(decoder, out, first_row, row, size):
                     break
                 edits = int64(1 + (size >= _LETTERS_PER_EDIT and len(decoder.rules.costs) > 0))
+            cost = cost_of_stars(decoder, points, start, end)
+            if cost < np.inf:
+                # Abuse is usually starred, so there the stars cost nothing, and no commoner word crowds it out.
+                for wanted in (int64(0), int64(OFFENSIVE)):
+                    match_stars(beam, decoder, points, start, end, 0.0 if wanted else cost, flags, wanted)
+                    row = _add_decoded(beam, size, decoder, flags, out, first_row, row, place != NONE)
             row = _without_echoes(tokens, first, last, out, first_row, row)
             if is_numeric:
                 row = _plain_leet(
