@@ -53,13 +53,16 @@ _BY_RATE = ("high_rate_known", "high_rate_unknown")
 _BY_NOISE = ("query_known", "query_unknown", "attack_known", "attack_unknown")
 # Under "attack": for an offensive candidate, and for one edit of an unknown word that looks like code.
 _OF_ATTACKS = ("attack_abuse", "attack_hidden")
+# People leave spaces out of queries far more often than out of prose.
+_OF_QUERIES = ("query_spacing",)
 _OF_TRICKS = ("attack_disguise", "auto_disguise", "scan")
-SHIFTS = (*HUMAN_SHIFTS, *_HUMAN_PRIORS, *_ATTACKED, *_BY_RATE, *_BY_NOISE, *_OF_ATTACKS, *_OF_TRICKS)
+SHIFTS = (*HUMAN_SHIFTS, *_HUMAN_PRIORS, *_ATTACKED, *_BY_RATE, *_BY_NOISE, *_OF_ATTACKS, *_OF_TRICKS, *_OF_QUERIES)
 _SEVERAL_EDITS = SHIFTS.index("several_edits")
 _UNLISTED, _SHORT, _WITHOUT_ENDING, _HOMOPHONE, _TO_RARE, _EVIDENT = map(SHIFTS.index, _HUMAN_PRIORS)
 _ONE_EDIT, _MIXED_CASE = map(SHIFTS.index, _ATTACKED)
 _HIGH_RATE, _, _QUERY, _, _ATTACK, _, _ABUSE, _HIDDEN = map(SHIFTS.index, _BY_RATE + _BY_NOISE + _OF_ATTACKS)
 _DISGUISE, _, _SCAN = map(SHIFTS.index, _OF_TRICKS)
+_QUERY_SPACING = SHIFTS.index("query_spacing")
 _KINDS, _SHORT_LENGTH, _EVIDENT_ESTIMATE = len(CHANGES), 3, 13 / ESTIMATE_SCALE
 # Format 1 stored none. Its one English model was fitted to these.
 FORMAT_1_SHIFTS = dict(zip(HUMAN_SHIFTS, (-2.5, -3.5, -1.0, 1.0, 0.5, 0.5, -1.5, 1.5, 1.5, 0.0, 0.0), strict=True))
@@ -86,7 +89,7 @@ def _weights(calibration: Calibration, channel: Channel) -> np.ndarray:
     noise, humanness = channel.noise, channel.humanness
     factors = [humanness * (noise != OCR)] * len(HUMAN_SHIFTS + _HUMAN_PRIORS) + [1 - humanness] * len(_ATTACKED)
     factors += [(1 - humanness) * (noise == HUMAN)] * len(_BY_RATE)
-    factors += [noise == one for one in (QUERY, QUERY, *[ATTACK] * 5, AUTO, OCR)]
+    factors += [noise == one for one in (QUERY, QUERY, *[ATTACK] * 5, AUTO, OCR, QUERY)]
     return np.multiply(calibration, factors, dtype=np.float32)
 
 
@@ -131,6 +134,7 @@ def _terms(
                 bits |= 1 << _ONE_EDIT | (tokens.cases[first] == MIXED) << _MIXED_CASE
                 bits |= (features[row, CANDIDATE.estimate] > _EVIDENT_ESTIMATE) << _EVIDENT
                 bits |= in_code[tokens.starts[first]] << _HIDDEN
+            bits |= (is_unknown and kind == _SPACING and words[row, 1] != NONE) << _QUERY_SPACING
             bits |= (marks & ABUSE != 0) << _ABUSE
             terms[row] = bits | (1 << _HIGH_RATE | 1 << _QUERY | 1 << _ATTACK) << is_unknown | 1 << _SCAN
             for bit in range(len(weights)):

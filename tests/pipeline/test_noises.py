@@ -60,11 +60,13 @@ REPAIRED = {
         "hyphen": ("The pres-\nidential race\nis over.", "The presidential race\nis over."),
         "hyphen in an unknown word": ("the zorbu-\nlatrix was found", "the zorbulatrix was found"),
         "ligatures": ("an e\ufb03cient and de\ufffdned process", "an efficient and defined process"),
+        "lost ligatures": ("a signicant and eective dierence", "a significant and effective difference"),
         "blank for a letter": ("The comm ttee met today.", "The committee met today."),
         "lost spaces": ("Thepurposeofthisstudy is clear.", "The purpose of this study is clear."),
     },
     "query": {
         "a name": ("samsnug phone case", "samsung phone case"),
+        "a lost space": ("cheap gaminglaptop deals", "cheap gaming laptop deals"),
         "jargon": ("tricuspid atresisa definition", "tricuspid atresia definition"),
     },
 }

@@ -32,6 +32,8 @@ _OBSCURE_LOG_PRIOR = -16.5
 # In an entry of several words, a commoner word than this is not the user's own.
 _COMMON_LOG_PRIOR = -11.5
 _MIN_ACCENTED_LENGTH = 6
+# In a scan nearly every letter has other readings, which would crowd out the right one.
+_BEAM, _SCAN_BEAM = 14, 32
 
 
 def named_arrays(**groups: Any) -> dict[str, np.ndarray]:
@@ -116,7 +118,8 @@ class Lexicon:
                 )
             rules = Rules(*_fields(self.arrays, "shapes" if is_scan else "disguises", Rules))
         letters = self.vocabulary.characters, self.vocabulary.letter_codes
-        return Decoder(self._trie, rules, is_scan, *letters, space.log_priors, space.spellings.lengths)
+        width = _SCAN_BEAM if is_scan else _BEAM
+        return Decoder(self._trie, rules, is_scan, width, *letters, space.log_priors, space.spellings.lengths)
 
     def _copy(self) -> "Lexicon":
         twin = object.__new__(Lexicon)

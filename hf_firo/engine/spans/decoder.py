@@ -15,7 +15,7 @@ from hf_firo.engine.spans.trie import ROOT, Trie, child
 from hf_firo.engine.text.characters import DIGIT, FOLDED, INVISIBLE, LETTER, SPACE
 
 MAX_SPAN_LENGTH = 128
-_BEAM, _MARGIN, _BREAK_MARGIN = 14, 12.0, 4.0
+_MARGIN, _BREAK_MARGIN = 12.0, 4.0
 # Columns of a state, and of a word that has ended. PAST points to the word before, or is NONE.
 NODE, PAST, USED_TRICKS, EDITS = range(4)
 WORD, EARLIER, WORDS_SO_FAR = range(3)
@@ -34,6 +34,7 @@ class Decoder(NamedTuple):
     trie: Trie
     rules: Rules
     is_scan: bool
+    width: int  # of the beam
     characters: np.ndarray
     letter_codes: np.ndarray
     log_priors: np.ndarray
@@ -53,10 +54,10 @@ class Beam(NamedTuple):
 
 
 @kernel
-def new_beam() -> Beam:
+def new_beam(width: int) -> Beam:
     places = MAX_SPAN_LENGTH + 1
-    costs, outlooks = np.empty((places, _BEAM), np.float64), np.empty((places, _BEAM), np.float64)
-    states, ended = np.empty((places, _BEAM, 4), np.int32), np.empty((places * _BEAM, 3), np.int32)
+    costs, outlooks = np.empty((places, width), np.float64), np.empty((places, width), np.float64)
+    states, ended = np.empty((places, width, 4), np.int32), np.empty((places * width, 3), np.int32)
     sizes, path = np.empty(places, np.int64), np.empty(places, np.int64)
     return Beam(sizes, states, costs, outlooks, np.empty(places, np.float64), ended, path)
 
@@ -74,7 +75,7 @@ def push(beam: Beam, trie: Trie, at: int, node: int, past: int, tricks: int, edi
         if beam.states[at, i, NODE] == node and beam.states[at, i, PAST] == past:
             slot = i
             break
-        if size == _BEAM and (slot == size or beam.outlooks[at, i] > beam.outlooks[at, slot]):
+        if size == beam.costs.shape[1] and (slot == size or beam.outlooks[at, i] > beam.outlooks[at, slot]):
             slot = i
     if slot < size and outlook >= beam.outlooks[at, slot]:
         return
@@ -132,7 +133,7 @@ def _end_words(beam: Beam, decoder: Decoder, at: int, max_words: int) -> None:
             cost = beam.costs[at, i] + BREAK_COST - decoder.log_priors[word]
             least = min(least, cost)
             if is_pushing and cost < least + _BREAK_MARGIN:
-                row = int64(at * _BEAM + i)
+                row = int64(at * beam.costs.shape[1] + i)
                 beam.ended[row, WORD], beam.ended[row, EARLIER], beam.ended[row, WORDS_SO_FAR] = word, past, count
                 tricks, edits = int64(beam.states[at, i, USED_TRICKS]), int64(beam.states[at, i, EDITS])
                 push(beam, decoder.trie, at, int64(ROOT), row, tricks, edits, cost)

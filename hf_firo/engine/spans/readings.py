@@ -229,7 +229,7 @@ def read_spans(
     flags: np.ndarray,
 ) -> Clusters:
     """With an empty trie, as in format 1, nothing is decoded."""
-    beam = new_beam()
+    beam = new_beam(decoder.width)
     decodes, known, room = len(decoder.trie.codes) > 1, searched.known, 1
     for span in range(len(spans.forms)):
         place, word = searched.places[span], tokens.ids[spans.tokens[span, 0]]
