@@ -95,11 +95,12 @@ class Lexicon:
         self.own_ids: dict[str, int] = {}
         self.own_phrases = Phrases()
         self._own_accents: set[str] = set()
+        self._own_entries: Sequence[str] = ()
         self._fold: tuple[Counts, np.ndarray] | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The indexes are quicker to rebuild than to copy to another process.
-        return _rebuilt, (self.vocabulary.words, self.arrays, self.settings, self._fold)
+        return _rebuilt, (self.vocabulary.words, self.arrays, self.settings, self._fold, self._own_entries)
 
     @cached_property
     def _trie(self) -> Trie:
@@ -156,7 +157,7 @@ class Lexicon:
         twin.own_phrases = Phrases(
             tuple(ids.get(word) or twin.own_ids.get(word, UNKNOWN) for word in phrase) for phrase in phrases
         )
-        twin._own_accents = set(map(self.vocabulary.other_letters, spellings))
+        twin._own_accents, twin._own_entries = set(map(self.vocabulary.other_letters, spellings)), entries
         return twin
 
     def may_be_own(self, word: str) -> bool:
@@ -196,6 +197,8 @@ def _rebuilt(
     arrays: Mapping[str, np.ndarray],
     settings: Mapping[str, Any],
     fold: tuple[Counts, np.ndarray] | None,
+    own_entries: Sequence[str],
 ) -> Lexicon:
     lexicon = Lexicon(words, arrays, settings)
-    return lexicon if fold is None else lexicon.with_counts(*fold)
+    lexicon = lexicon if fold is None else lexicon.with_counts(*fold)
+    return lexicon.with_own_words(own_entries) if own_entries else lexicon

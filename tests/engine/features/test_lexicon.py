@@ -15,6 +15,11 @@ def test_a_folds_lexicon_keeps_its_counts_in_another_process(french_model):
     assert np.array_equal(copy.table, fold.table)
 
 
+def test_a_users_words_reach_another_process(french_model):
+    lexicon = AutoTokenizer.from_pretrained(french_model).lexicon(["Zorbulatrix"])
+    assert list(pickle.loads(pickle.dumps(lexicon)).own_ids) == ["zorbulatrix"]
+
+
 def test_a_models_config_names_the_columns_that_the_engine_fills(denoise):
     inputs, config = denoise.tokenizer.analyse(["Teh cat sat."]).inputs, denoise.model.config
     assert config.word_features == list(WORD_FEATURES[: inputs["word_features"].shape[1]])
