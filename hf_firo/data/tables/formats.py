@@ -43,3 +43,16 @@ def read_column(path: str | os.PathLike, column: str, encoding: str = "utf-8") -
     """The texts of one column, in constant memory. Missing and empty ones are left out."""
     for batch in open_table(path, [column], encoding=encoding).batches():
         yield from filter(None, batch.columns[0])
+
+
+def read_sheet(path: Path, columns: Sequence[str]) -> Iterator[tuple[int, list[str]]]:
+    """The filled rows, with their numbers, of a table that we wrote and that a spreadsheet has saved again."""
+    try:
+        for batch in open_table(path, columns).batches():
+            for number, *cells in zip(batch.numbers, *batch.columns, strict=True):
+                if any(cell and cell.strip() for cell in cells):
+                    yield number, [cell or "" for cell in cells]
+    except ValueError as error:
+        if isinstance(error.__cause__, UnicodeError):
+            raise ValueError(f"Expected UTF-8 in {path}, got another encoding. Save it as CSV UTF-8.") from error
+        raise
