@@ -27,8 +27,7 @@ def save_checkpoint(path: Path, step: int, model: torch.nn.Module, optimizer: to
 
 
 def _restore(tensors: dict[str, torch.Tensor], model: torch.nn.Module, optimizer: torch.optim.Optimizer) -> int:
-    # The checkpoints of release 0.1.0 have no checksum.
-    if "checksum" in tensors and int(tensors.pop("checksum")) != _checksum(tensors):
+    if int(tensors.pop("checksum")) != _checksum(tensors):
         raise ValueError("its checksum does not match")
     step = int(tensors.pop("step"))
     weights: dict[str, torch.Tensor] = {}

@@ -5,7 +5,9 @@ import re
 import tomllib
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, get_args, get_origin
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta
 
 from hf_firo._extras import import_extra
 from hf_firo._files import reading_codec
@@ -14,10 +16,18 @@ from hf_firo.engine.clusters.custom import cluster_factory
 from hf_firo.engine.spans.rules import MAX_MEANT
 from hf_firo.model.configuration import FiroConfig
 from hf_firo.noise.keyboards import QWERTY
+from hf_firo.training.validation import (
+    Amount,
+    Count,
+    PositiveAmount,
+    PositiveCount,
+    check_fields,
+    checked,
+    reject_unknown,
+)
 
 RECIPES = Path(__file__).parent / "recipes"
 FROM_WORDFREQ = "wordfreq:"
-NOISES = ("mixed", "paper")
 _FILE_SETTINGS = (
     "corpus",
     "informal_corpus",
@@ -35,17 +45,9 @@ _FILE_SETTINGS = (
     "confusions",
     "offensive_words",
 )
-_RULE_TYPES: dict[str, list[type]] = {
-    "sounds": [str, str],
-    "rebuses": [str, str],
-    "slips": [str, str],
-    "habits": [str, str, float],
-}
 _UNSPACED_OR_SYLLABIC = {"ja", "ko", "zh"}
-_MAY_BE_ZERO = ("seed", "context_epochs", "loader_workers")
 _MODEL_SIZES = ("num_embeddings", "embedding_size", "hidden_size", "scorer_size", "context_window")
-# numpy's limit for a seed, and far above any other setting.
-_NUMBER_LIMIT = 2**32
+_Letter = Annotated[str, Meta(min_length=1, max_length=1)]
 
 
 @dataclass(frozen=True)
@@ -66,25 +68,25 @@ class Recipe:
     offensive_words: list[str] = field(default_factory=list)
 
     alphabet: str = ""
-    sounds: list[list] = field(default_factory=list)
-    habits: list[list] = field(default_factory=list)
+    sounds: list[Annotated[list[str], Meta(min_length=2, max_length=2)]] = field(default_factory=list)
+    habits: list[tuple[str, str, Annotated[float, Meta(gt=0, le=1)]]] = field(default_factory=list)
 
-    min_count: int = 3
-    max_vocabulary: int = 200_000
-    ngram_megabytes: float = 24.0
+    min_count: PositiveCount = 3
+    max_vocabulary: PositiveCount = 200_000
+    ngram_megabytes: PositiveAmount = 24.0
     clusters: str = "typos"
     model: dict = field(default_factory=dict)
 
-    noise: str = "mixed"
-    context_epochs: float = 1.0
-    epochs: float = 3.0
-    batch_words: int = 10_000
-    batches_per_step: int = 2
-    learning_rate: float = 0.003
-    seed: int = 0
+    noise: Literal["mixed", "paper"] = "mixed"
+    context_epochs: Amount = 1.0
+    epochs: PositiveAmount = 3.0
+    batch_words: PositiveCount = 10_000
+    batches_per_step: PositiveCount = 2
+    learning_rate: PositiveAmount = 0.003
+    seed: Count = 0
     half_precision_weights: bool = False
-    checkpoint_steps: int = 200
-    loader_workers: int = 0
+    checkpoint_steps: PositiveCount = 200
+    loader_workers: Count = 0
 
     informal_corpus: list[str] = field(default_factory=list)
     query_corpus: list[str] = field(default_factory=list)
@@ -92,71 +94,45 @@ class Recipe:
     typos: list[str] = field(default_factory=list)
     shapes: list[str] = field(default_factory=lambda: [str(RECIPES / "english" / "shapes.tsv")])
     sound_spellings: list[str] = field(default_factory=list)
-    rebuses: list[list] = field(default_factory=list)
+    rebuses: list[tuple[_Letter, Annotated[str, Meta(max_length=MAX_MEANT)]]] = field(default_factory=list)
     vowels: str = ""
     keyboard: list[str] = field(default_factory=lambda: list(QWERTY))
-    start_from: list[str] = field(default_factory=list)
-    context_batch_words: int = 2_500
+    start_from: Annotated[list[str], Meta(max_length=1)] = field(default_factory=list)
+    context_batch_words: PositiveCount = 2_500
     calibration: dict = field(default_factory=dict)
 
     language: str = ""
-    slips: list[list] = field(default_factory=list)
-    stand_ins: dict = field(default_factory=dict)
-    optional_letters: dict = field(default_factory=dict)
+    slips: list[tuple[str, str]] = field(default_factory=list)
+    stand_ins: dict[_Letter, str] = field(default_factory=dict)
+    optional_letters: dict[_Letter, str] = field(default_factory=dict)
     capitalised_nouns: bool = False
 
     def __post_init__(self) -> None:
-        for setting in fields(self):
-            value, kind = getattr(self, setting.name), get_origin(setting.type) or setting.type
-            fits = isinstance(value, (int, float) if kind is float else kind)  # type: ignore[arg-type]
-            if not fits or not all(isinstance(item, part) for part in get_args(setting.type) for item in value):
-                raise ValueError(f"Expected the setting {setting.name} to be of type {setting.type}, got {value!r}.")
-            if kind in (int, float) and not (value > 0 or (value == 0 and setting.name in _MAY_BE_ZERO)):
-                raise ValueError(f"Expected the setting {setting.name} to be positive, got {value!r}.")
-            if kind in (int, float) and value >= _NUMBER_LIMIT:
-                raise ValueError(f"Expected the setting {setting.name} to be below {_NUMBER_LIMIT:,}, got {value!r}.")
-        for name, kinds in _RULE_TYPES.items():
-            for rule in getattr(self, name):
-                if list(map(type, rule)) != kinds:
-                    raise ValueError(
-                        f"Expected each of {name} to be {[kind.__name__ for kind in kinds]}, got {rule!r}."
-                    )
-        if long := [rebus for rebus in self.rebuses if len(rebus[0]) != 1 or len(rebus[1]) > MAX_MEANT]:
-            raise ValueError(f"Expected each of rebuses to be a sign and up to {MAX_MEANT} letters, got {long[0]!r}.")
-        for name in ("stand_ins", "optional_letters"):
-            if not all(len(letter) == 1 and isinstance(other, str) for letter, other in getattr(self, name).items()):
-                raise ValueError(f'Expected {name} to be a table such as {{ "ä" = "ae" }}, got {getattr(self, name)}.')
-        for habit in self.habits:
-            _check_habit(*habit)
+        check_fields(self)
+        for pattern, replacement, _ in self.habits:
+            _check_habit(pattern, replacement)
         reading_codec(self.encoding)
-        if self.noise not in NOISES:
-            raise ValueError(f"Expected noise to be one of {NOISES}, got {self.noise!r}.")
         if bool(self.corpus) == bool(self.dataset):
             raise ValueError("Expected either text files or a dataset to train on. Give FILE arguments or --dataset.")
-        if len(self.start_from) > 1:
-            raise ValueError(f"Expected start_from to hold one model folder or none, got {self.start_from}.")
         if len(self.regional_lists) % 2:
             raise ValueError(f"Expected regional_lists to come in twos, got {len(self.regional_lists)} files.")
-        _reject_unknown(
+        reject_unknown(
             self.model, set(inspect.signature(FiroConfig.__init__).parameters) - {"self", "kwargs", "vocab_size"}
         )
         for name in _MODEL_SIZES:
-            if (size := self.model.get(name)) is not None and (type(size) is not int or size < 1):
-                raise ValueError(f"Expected the setting model.{name} to be a positive whole number, got {size!r}.")
+            checked(f"model.{name}", self.model.get(name), PositiveCount | None)
         FiroConfig(**self.model)
         cluster_factory(self.clusters)
         calibration_of(self.calibration)
 
 
-def _check_habit(pattern: str, replacement: str, rate: float) -> None:
+def _check_habit(pattern: str, replacement: str) -> None:
     try:
         re.sub(pattern, replacement, "")
     except (re.error, IndexError, OverflowError) as error:
         raise ValueError(
             f"Expected a regular expression and a replacement in habits, got {pattern!r} and {replacement!r}: {error}."
         ) from error
-    if not 0 < rate <= 1:
-        raise ValueError(f"Expected the rate of the habit {pattern!r} to be above 0 and at most 1, got {rate}.")
 
 
 def model_settings(*sources: dict[str, Any]) -> dict[str, Any]:
@@ -167,11 +143,6 @@ def model_settings(*sources: dict[str, Any]) -> dict[str, Any]:
             raise ValueError(f"Expected model to be a table, as in model.embedding_size=64, got {table!r}.")
         merged |= table
     return merged
-
-
-def _reject_unknown(settings: dict[str, Any], known: set[str]) -> None:
-    if unknown := sorted(settings.keys() - known):
-        raise ValueError(f"Unknown settings {unknown} in the recipe. Expected some of {sorted(known)}.")
 
 
 def _located(path: str, recipe_file: Path, data: Path | None) -> str:
@@ -221,5 +192,5 @@ def load_recipe(name: str | None = None, data: Path | None = None, **overrides: 
     if settings.get("language"):
         usual = _language_settings(settings.pop("language"))
         settings = usual | settings | {"model": model_settings(usual, settings)}
-    _reject_unknown(settings, {setting.name for setting in fields(Recipe)})
+    reject_unknown(settings, {setting.name for setting in fields(Recipe)})
     return Recipe(**settings)

@@ -22,6 +22,7 @@ def test_a_damaged_checkpoint_is_named(run, damage):
         load_checkpoint(*run)
 
 
-def test_a_checkpoint_without_a_checksum_loads(run):
+def test_a_checkpoint_without_a_checksum_is_refused(run):
     save_file({name: value.clone() for name, value in load_file(run[0]).items() if name != "checksum"}, run[0])
-    assert load_checkpoint(*run) == 7
+    with pytest.raises(ValueError, match="Delete it"):
+        load_checkpoint(*run)
