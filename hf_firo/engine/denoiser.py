@@ -16,6 +16,7 @@ from hf_firo.engine.output.choice import choose_corrections
 from hf_firo.engine.settings import HUMAN, NOISES, OCR, Settings
 from hf_firo.engine.text.protection import matched_characters
 from hf_firo.engine.text.sections import SECTION_LENGTH, Section, sections, slices
+from hf_firo.engine.verdicts import obey
 
 # Gives each candidate of an analysis its logit.
 Scorer = Callable[[Analysis], np.ndarray]
@@ -42,7 +43,7 @@ class Engine:
         # 1. Cut the text into tokens, find the doubts, and list and describe each doubt's candidates.
         analysis = self.analyse(texts, ignored)
         # 2. The network scores the candidates. 3. The likeliest changes become corrections.
-        return self.decide(analysis)
+        return obey(self.settings.reviewed, self.decide(analysis))
 
     def analyse(self, texts: Sequence[str], ignored: np.ndarray | None = None) -> Analysis:
         channel, protect = self.settings.channel(), self.settings.protect

@@ -3,7 +3,9 @@
 import math
 import re
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from hf_firo.engine.verdicts import Verdicts
 
 NOISES = ("human", "attack", "ocr", "query", "auto")
 HUMAN, ATTACK, OCR, QUERY, AUTO = range(len(NOISES))
@@ -65,6 +67,9 @@ class Settings(NamedTuple):
     vocabulary: tuple[str, ...] = ()
     ignore: tuple[re.Pattern[str], ...] = ()
     protect: bool = True
+    rescorer: Any = None  # a masked language model, which only `Engine.score` calls
+    reviewed: Verdicts = ()
+    inspect: bool = False
 
     def channel(self) -> Channel:
         noise = NOISES.index(self.noise)

@@ -78,7 +78,7 @@ class TextDenoisingPipeline(Pipeline):
 
     def _engine(self, options: Options) -> Engine:
         *fields, rescorer = options
-        settings, model = Settings._make(fields), self.model
+        settings, model = Settings(*fields), self.model
         lexicon = self.tokenizer.lexicon(settings.vocabulary)
         score = partial(candidate_logits, model) if rescorer is None else partial(self._rescored, rescorer)
         window = model.window if model.has_finite_context and rescorer is None else None
