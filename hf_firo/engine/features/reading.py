@@ -58,7 +58,9 @@ def tokenize(
         seams[np.fromiter(accumulate(len(one) + 1 for one in texts), np.int64, len(texts) - 1) - 1] = True
     protected = in_code = protected_characters(texts, text, points, characters) if protect else np.zeros_like(seams)
     if protect and relaxed:
-        protected = protected_characters(texts, text, points, characters, relaxed=True)
+        what = ("syntax", "addresses", "long_runs")
+        what += () if channel.noise == ATTACK else ("blocks", "tags", "markup", "logs")
+        protected = protected_characters(texts, text, points, characters, what)
     if ignored is not None:
         protected = protected | ignored
     tokens = scan(points, protected, characters, lexicon.table)

@@ -1,6 +1,7 @@
 """Find fenced code and raw HTML blocks, in block quotes and list items too, by CommonMark's rules for blocks.
 
-It differs from CommonMark only to protect more: a fence counts in HTML and in indented text as well.
+It differs from CommonMark only to protect more: a fence counts in HTML and in indented text as well, and so does
+the body of a reStructuredText directive that holds code.
 """
 
 import re
@@ -23,6 +24,7 @@ _ITEM_MARK = re.compile(r" {0,3}(?:[-+*]|([0-9]{1,9})[.)])(?: {1,4}(?=[^ ])| |\Z
 _FENCE = re.compile(r" *+(`{3,}+(?!.*`)|~{3,})")
 _RULE_OR_HEADING = re.compile(r" {0,3}(?:([-*_]) *+(?:\1 *+){2,}+\Z|#{1,6}(?: |\Z))")
 _UNDERLINE = re.compile(r" {0,3}(?:=++|-++) *\Z")
+_DIRECTIVE = re.compile(r" *+\.\. (?:code|code-block|sourcecode|doctest|testcode|math|raw|toctree|autosummary)::")
 _RAW_OPENING = re.compile(r"<(pre|script|style)(?=\s|>|\Z)", re.IGNORECASE | re.ASCII)
 _RAW_CLOSINGS = {tag: re.compile(f"</{tag}>", re.IGNORECASE | re.ASCII) for tag in ("pre", "script", "style")}
 
@@ -55,12 +57,14 @@ class _Reader:
     raw_tag: str = ""
     # Of a fence that is indented too far for CommonMark, as in a docstring. It ends with the indentation.
     indented_fence: str = ""
+    # The line that opened a directive. Its body is what is indented further, and changes nothing else.
+    directive: str = ""
 
     def spans(self, text: str, end: int) -> Iterator[tuple[int, int]]:
         """Read `text[:end]`, and give each line, or part of one, that lies in a block."""
         position = 0
         while True:
-            if not (self.containers or self.fence or self.raw_tag or self.indented_fence):
+            if not (self.containers or self.fence or self.raw_tag or self.indented_fence or self.directive):
                 plain = _PLAIN_LINES.match(text, position, end)
                 if plain and plain.end() > position:
                     last = text[max(position, plain.end() - 3) : plain.end()].removesuffix("\n").removesuffix("\r")
@@ -76,6 +80,13 @@ class _Reader:
 
     def _read(self, line: str) -> bool:
         """Take in one line, and say whether it lies in a block."""
+        if self.directive and (_is_blank(line) or _indent(line) > _indent(self.directive)):
+            return True
+        opening = None if self.fence or self.raw_tag or self.indented_fence else _DIRECTIVE.match(line)
+        self.directive = opening[0] if opening else ""
+        return bool(opening) or self._read_markdown(line)
+
+    def _read_markdown(self, line: str) -> bool:
         depth, rest = self._continued(line)
         is_inside, self.in_empty_item = depth == len(self.containers), False
         if is_inside and (self.fence or self.raw_tag):
@@ -156,7 +167,8 @@ class _Reader:
             self.raw_tag and f"<{self.raw_tag}>",
             self.indented_fence and " " * _CODE_INDENT + self.indented_fence,
         ]
-        return "".join(line + "\n" for line in [*lines, *(prefix + leaf for leaf in leaves if leaf)])
+        lines += [prefix + leaf for leaf in leaves if leaf]
+        return "".join(line + "\n" for line in [*lines, self.directive] if line)
 
 
 def _item_mark(width: int) -> str:
@@ -166,7 +178,8 @@ def _item_mark(width: int) -> str:
 
 
 def may_hold_block(text: str) -> bool:
-    return "```" in text or "~~~" in text or ("<" in text and bool(_RAW_OPENING.search(text)))
+    is_fenced = ("`" in text and "```" in text) or ("~" in text and "~~~" in text)
+    return is_fenced or ("::" in text and ".. " in text) or ("<" in text and bool(_RAW_OPENING.search(text)))
 
 
 def block_spans(text: str) -> Iterator[tuple[int, int]]:
