@@ -15,4 +15,5 @@ def token_limit(model: Any, tokenizer: Any) -> int:
 def can_batch(model: Any, tokenizer: Any) -> bool:
     """Whether a text gets the same answer when padded. Padding on the left may move it to other positions."""
     has_padding = None not in (tokenizer.pad_token_id, getattr(model.config, "pad_token_id", None))
-    return has_padding and tokenizer.padding_side == "right"
+    # A model without an attention mask, such as FNet, reads the padding.
+    return has_padding and tokenizer.padding_side == "right" and "attention_mask" in tokenizer.model_input_names
