@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass
 
+from hf_firo.training.validation import PositiveAmount, PositiveCount
+
 
 @dataclass(frozen=True)
 class Budget:
-    firo_width: int = 768
-    firo_learning_rate: float = 0.001
-    scrnn_learning_rate: float = 0.01
-    batch_words: int = 5000
-    round_batches: int = 200
-    max_rounds: int = 1000
+    firo_width: PositiveCount = 768
+    firo_learning_rate: PositiveAmount = 0.001
+    scrnn_learning_rate: PositiveAmount = 0.01
+    batch_words: PositiveCount = 5000
+    round_batches: PositiveCount = 200
+    max_rounds: PositiveCount = 1000
     word_frequencies: tuple[str, ...] = ("wordfreq:en",)

@@ -1,4 +1,4 @@
-"""A model under attack behind each defence: the rows of a GLUE task, of CoNLL-2003 or of a user's classifier."""
+"""A model under attack behind each defence: the rows of a GLUE task or of CoNLL-2003."""
 
 import logging
 from collections.abc import Callable, Sequence
@@ -11,8 +11,9 @@ from tqdm.auto import tqdm
 from hf_firo.certification.verdicts import Prover
 from hf_firo.data.labelled_files import Example
 from hf_firo.evaluation.counts import f1
-from hf_firo.experiments.backbones import Backbone, Classifier
+from hf_firo.experiments.backbones import Backbone, Classifier, weights_digest
 from hf_firo.experiments.defences import OURS, Defences
+from hf_firo.experiments.fingerprints import CERTIFIER, source_digest
 from hf_firo.experiments.outcomes import outcomes
 from hf_firo.experiments.results import Results, Row, packed, survival, unpacked
 from hf_firo.experiments.search import search
@@ -61,7 +62,9 @@ class Attacked:
         table = outcomes(backbone, self._defences.denoiser(defence), examples, levels, most)
         scores = _scores(table)
         _logger.info("%s: %s", row_name(defence, text, attack), scores)
-        return {"scores": scores} | packed(table, isinstance(backbone, Classifier))
+        return {"scores": scores, "backbone": weights_digest(backbone.model)} | packed(
+            table, isinstance(backbone, Classifier)
+        )
 
     def add(self, defence: str, text: str, attack: str, examples: Sequence[Example] | None = None) -> None:
         """Only `CLEAN` may have `examples` of its own."""
@@ -92,4 +95,4 @@ class Attacked:
     def add_certified(self) -> None:
         if self._settings.certified_words:
             basis = [self._defences.basis(OURS[0]), self._settings.certified_words, self._settings.certified_budget]
-            self._results.ensure(row_name(OURS[0], RAW, CERTIFIED), basis, self._certify)
+            self._results.ensure(row_name(OURS[0], RAW, CERTIFIED), [*basis, source_digest(CERTIFIER)], self._certify)

@@ -8,17 +8,16 @@ from typing import Any
 
 import torch
 from filelock import FileLock
+from huggingface_hub import snapshot_download
 from transformers import pipeline
 
 from hf_firo.baselines import RobEn, ScRNN
 from hf_firo.baselines.budget import Budget
 from hf_firo.baselines.training import PAPER_MODELS, train_baselines
-from hf_firo.engine.settings import DEFAULT_NOISE_RATE
-from hf_firo.experiments.backbones import weights_digest
+from hf_firo.experiments.fingerprints import ENGINE, folder_digest, source_digest
 from hf_firo.experiments.settings import Settings, digest
 from hf_firo.experiments.tasks import baseline_corpus
 from hf_firo.model.training_report import read_report
-from hf_firo.noise.edits import all_edits
 from hf_firo.pipeline.denoisers import Denoiser
 from hf_firo.pipeline.denoising import TASK
 
@@ -32,25 +31,28 @@ class Defences:
 
     def __init__(self, model: str, settings: Settings, data: Path | None, cache: Path, device: torch.device) -> None:
         self._model, self._settings, self._data, self._cache, self._device = model, settings, data, cache, device
-        self._options = {"noise": settings.noise, "noise_rate": settings.noise_rate}
+        self._options = {"firo": {"noise": settings.noise, "noise_rate": settings.noise_rate}}
+        self._options["firo_human"] = {"noise": "human", "noise_rate": None}
         self.denoiser = lru_cache(maxsize=2)(self._load)
 
     @cached_property
+    def _folder(self) -> Path:
+        return Path(self._model if Path(self._model).is_dir() else snapshot_download(self._model))
+
+    @cached_property
     def ours(self) -> Any:
-        return pipeline(TASK, model=self._model, device=self._device, **self._options)  # type: ignore[call-overload]
+        return pipeline(TASK, model=str(self._folder), device=self._device, **self._options["firo"])  # type: ignore[call-overload]
 
     @cached_property
     def _fingerprint(self) -> str:
-        """Changes with our model's weights and vocabulary, and with the code's way of using them."""
-        words = list(self.ours.tokenizer.get_vocab())
-        forms = [form for word in words[:3000:40] for form in (word, word.title(), word.upper())]
-        probes = [f"{words[-1]} {edit}" for form in forms for edit in all_edits(form, "substitute", "aenT")]
-        repairs = [[result["denoised_text"] for result in self.denoiser(name)(probes)] for name in OURS]  # type: ignore[misc]
-        return digest(weights_digest(self.ours.model), words, self.ours.tokenizer.user_words, repairs)
+        return folder_digest(self._folder)
 
     def basis(self, name: str) -> dict[str, Any] | None:
         """What a defence's results depend on, beside the settings that all share."""
-        return {"denoiser": self._fingerprint} | self._options if name in OURS else None
+        engine = {"engine": source_digest(ENGINE)}
+        if name in OURS:
+            return {"denoiser": self._fingerprint} | engine | self._options[name]
+        return engine if name in PAPER_MODELS else None
 
     @cached_property
     def _baselines(self) -> Path:
@@ -70,7 +72,7 @@ class Defences:
 
     def _load(self, name: str) -> Denoiser | None:
         if name in OURS:
-            return self.ours if name == "firo" else partial(self.ours, noise="human", noise_rate=DEFAULT_NOISE_RATE)
+            return partial(self.ours, **self._options[name])
         if name in PAPER_MODELS:
             # The paper's model takes its best guess everywhere.
             options = {"threshold": 0, "protect": False, "device": self._device}

@@ -1,5 +1,6 @@
 """The tables and plots of all the result files in a folder."""
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -69,7 +70,23 @@ def _certified(rows: Rows) -> str:
     )
 
 
+def _provenance(results: Mapping[str, Rows]) -> Iterator[str]:
+    """Rows outlive the model and the settings that made them, so the page says which those were."""
+    measured: dict[str, dict[str, None]] = {}
+    for experiment, rows in results.items():
+        for row in (row for name, row in rows.items() if name.split("/")[0] == "firo"):
+            basis = row["basis"][0] if isinstance(row["basis"], list) else row["basis"]
+            named = ", ".join(f"`{name}={json.dumps(value)}`" for name, value in basis.items() if value is not None)
+            measured.setdefault(named, {})[experiment] = None
+        shared = (row for name, row in rows.items() if f"/{RAW}/" in name and not name.startswith("adversarial"))
+        if len({row.get("backbone") for row in shared if "classifier_calls" not in row}) > 1:
+            yield f"The rows of {experiment} rest on different fine-tunings of the backbone, so compare them with care."
+    for named, experiments in measured.items():
+        yield f"The rows of hf-firo in {', '.join(experiments)} were measured with {named}."
+
+
 def _sections(results: Mapping[str, Rows], folder: Path) -> Iterator[str]:
+    yield from _provenance(results)
     if own := results.get(OWN):
         panel = defended_panel(TASK_TITLES[OWN], own)
         yield _section("## Under attack", *_panels([panel], folder / "own.png", []), _certified(own))

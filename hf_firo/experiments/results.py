@@ -28,10 +28,10 @@ def read_result(path: Path) -> dict[str, Any]:
 
 
 class Results:
-    def __init__(self, path: Path, settings: Settings, data: str, **others: Any) -> None:
+    def __init__(self, path: Path, settings: Settings, data: str) -> None:
         """`data` is a digest of the examples."""
         kept = {name: value for name, value in asdict(settings).items() if name not in _OF_SOME_ROWS}
-        self._path, self._settings = path, json.loads(json.dumps(kept | others | {"data": data}))
+        self._path, self._settings = path, json.loads(json.dumps(kept | {"data": data}))
         self._rows: dict[str, Row] = {}
         if path.exists():
             saved = read_result(path)

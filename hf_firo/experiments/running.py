@@ -10,14 +10,13 @@ from pathlib import Path
 import torch
 from filelock import FileLock
 
-from hf_firo.data.labelled_files import Example
 from hf_firo.data.typo_sets import TextSet, read_sets
 from hf_firo.experiments.attacked import Attacked
-from hf_firo.experiments.backbones import Backbone, Classifier, weights_digest
+from hf_firo.experiments.backbones import Backbone
 from hf_firo.experiments.defences import ABLATIONS, OURS, Defences
 from hf_firo.experiments.results import Results, Row
-from hf_firo.experiments.settings import GLUE_TASKS, NER_TASK, OWN, Settings, digest
-from hf_firo.experiments.systems import BLACK_BOX, CLEAN, PROCESSED, RAW, SYSTEMS, WHITE_BOX, attacks_on
+from hf_firo.experiments.settings import GLUE_TASKS, NER_TASK, Settings, digest
+from hf_firo.experiments.systems import CLEAN, PROCESSED, RAW, SYSTEMS, attacks_on
 from hf_firo.experiments.task_models import TaskModels
 from hf_firo.experiments.tasks import evaluation_set, load_task, sample, split_file
 from hf_firo.experiments.text_repair import stability, typo_correction
@@ -43,12 +42,12 @@ class Benchmark:
         return Defences(self.denoiser, self.settings, self.data, self.cache, self.device)
 
     @contextmanager
-    def _results(self, name: str, data: object, **others: object) -> Iterator[Results]:
+    def _results(self, name: str, data: object) -> Iterator[Results]:
         """Several processes may share the folders, each at another experiment."""
         _logger.info("== %s", name)
         self.cache.mkdir(parents=True, exist_ok=True)
         with FileLock(self.cache / f"{name}.lock"):
-            yield Results(self.output / f"{name}.json", self.settings, digest(data), **others)
+            yield Results(self.output / f"{name}.json", self.settings, digest(data))
 
     def _chosen(self, names: Sequence[str]) -> list[str]:
         return [name for name in names if name in self.chosen_defences]
@@ -108,17 +107,6 @@ class Benchmark:
                 raise ValueError("Expected --data for the experiment typos, whose sets are not on the Hub.")
             others["typos"] = partial(self._typos, read_sets(self.data))
         if self._chosen(OURS):
-            self._defences.basis(OURS[0])
+            self._defences.denoiser(OURS[0])
         for name in experiments:
             others.get(name, partial(self._task, name))()
-
-    def run_own(self, model: torch.nn.Module, tokenizer: object, examples: Sequence[Example]) -> None:
-        """The curves of a user's classifier, bare and behind our denoiser."""
-        examples, weights = sample(examples, self.settings.examples, self.settings.seed), weights_digest(model)
-        classifier = Classifier(model.to(self.device), tokenizer, self.cache / OWN / f"{weights}.sqlite")
-        with self._results(OWN, examples, classifier=weights) as results:
-            attacked = Attacked(lambda *_: classifier, examples, self._defences, self.settings, results)
-            for defence in ("none", OURS[0]):
-                for attack in (BLACK_BOX, WHITE_BOX):
-                    attacked.add(defence, RAW, attack)
-            attacked.add_certified()

@@ -5,12 +5,11 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import AutoTokenizer, BertForSequenceClassification
+from transformers import AutoTokenizer
 
 from hf_firo._files import staged
 from hf_firo.experiments.adversarial_training import train_adversarially
 from hf_firo.experiments.backbones import Backbone, Classifier
-from hf_firo.experiments.bert_shortcuts import skip_unread_tokens
 from hf_firo.experiments.fine_tuning import fine_tune
 from hf_firo.experiments.settings import NER_TASK, Settings, digest
 from hf_firo.experiments.tagger import Tagger
@@ -34,10 +33,7 @@ class TaskModels:
 
     def _pretrained(self, name: str | Path, **options: Any) -> Any:
         # transformers 5 keeps the saved type, and in half precision most of AdamW's steps are rounded away.
-        model = self._kind.auto_class.from_pretrained(name, dtype=torch.float32, **options).to(self._device)
-        if isinstance(model, BertForSequenceClassification):
-            skip_unread_tokens(model)
-        return model
+        return self._kind.auto_class.from_pretrained(name, dtype=torch.float32, **options).to(self._device)
 
     def _load(self, folder: Path, cached: bool = False) -> Backbone:
         model = self._pretrained(folder)

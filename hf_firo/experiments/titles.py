@@ -1,11 +1,9 @@
 """How defences and tasks are named in tables and plots."""
 
-from hf_firo.engine.settings import DEFAULT_NOISE_RATE
-
 TITLES = {
     "none": "No defence",
     "firo": "hf-firo",
-    "firo_human": f"hf-firo at noise_rate {DEFAULT_NOISE_RATE}",
+    "firo_human": "hf-firo set for human typos",
     "paper": "The paper's FiRo",
     "scrnn_u": "scRNNu",
     "scrnn_p": "scRNNp",

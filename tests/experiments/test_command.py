@@ -3,8 +3,10 @@ import shutil
 
 import pytest
 
+import hf_firo
 from hf_firo.cli import main
-from hf_firo.experiments import task_models
+from hf_firo.experiments import fingerprints, task_models
+from hf_firo.experiments.report import write_report
 from hf_firo.experiments.systems import SYSTEMS
 
 SETTINGS = [
@@ -105,10 +107,10 @@ def test_another_noise_rate_renews_our_rows_and_another_protocol_is_refused(benc
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["--set", "epoch=1"], "Expected a setting out of"),
-        (["--set", "epochs=1.5"], "epochs to be like 2"),
-        (["--set", "learning_rate=inf"], "positive and finite"),
-        (["--examples", "-1"], "examples to be positive"),
+        (["--set", "epoch=1"], "Unknown settings"),
+        (["--set", "epochs=1.5"], "got `float` for the setting epochs"),
+        (["--set", "learning_rate=inf"], "for the setting learning_rate"),
+        (["--examples", "-1"], ">= 0 for the setting examples"),
         (["--set", 'noise="loud"'], "noise to be one of"),
         (["--noise-rate", "2"], "noise_rate to be a share"),
         (["--data", "nowhere"], "Check --data"),
@@ -121,12 +123,49 @@ def test_bad_arguments_are_refused_before_any_work(benchmark, tmp_path, capsys, 
     assert not list(tmp_path.iterdir())
 
 
-def test_a_users_classifier_gets_its_curves(sentiment, tmp_path, capsys):
-    (tmp_path / "reviews.csv").write_text("Review;Label\nwonderful acting;positive\ntedious story;negative\n")
-    arguments = ["--classifier", sentiment.model.name_or_path, "--data", tmp_path / "reviews.csv", "-D", "2"]
-    arguments += ["--text-column", "review", "--output", tmp_path / "out", "--cache", tmp_path / "cache"]
-    assert main(["benchmark", *map(str, arguments)]) == 0
-    scores = {name: row["scores"] for name, row in rows(tmp_path / "out", "own").items()}
-    assert scores["none/raw/black_box"][2] < scores["firo/raw/black_box"][2] == 100
-    assert "| hf-firo, certified | 100.0" in capsys.readouterr().out
-    assert (tmp_path / "out" / "own.png").exists()
+def test_a_users_classifier_is_sent_to_the_audit(capsys):
+    with pytest.raises(SystemExit):
+        main(["benchmark", "--classifier", "mine", "--output", "unused"])
+    assert "firo audit --classifier mine" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("changed", ["model", "engine"])
+def test_rows_are_renewed_when_any_file_of_the_model_or_the_engine_changes(
+    benchmark, output, tmp_path, monkeypatch, changed
+):
+    results, model, source = tmp_path / "results", tmp_path / "model", tmp_path / "package/engine/reader.py"
+    shutil.copytree(output, results)
+    shutil.copytree(hf_firo.DEFAULT_MODEL, model)
+    result = json.loads((results / "typos.json").read_text())
+    for row in result["rows"].values():
+        row["kept"] = True
+    (results / "typos.json").write_text(json.dumps(result))
+
+    def renewed():
+        assert benchmark(results, "--experiments", "typos", "--denoiser", model) == 0
+        return {name for name, row in rows(results, "typos").items() if "kept" not in row}
+
+    assert not renewed()
+    if changed == "model":
+        (model / "config.json").write_text((model / "config.json").read_text() + " ")
+        assert renewed() == {"firo", "firo_human"}
+    else:
+        source.parent.mkdir(parents=True)
+        source.write_text("another engine")
+        monkeypatch.setattr(fingerprints, "_PACKAGE", source.parents[1])
+        assert set(result["rows"]) - renewed() == {"scrnn_u", "scrnn_p"}
+
+
+def test_a_released_result_opens_and_says_what_it_was_measured_with(tmp_path):
+    basis = {"denoiser": "6203c5e173c4f29c", "noise": "human", "noise_rate": 0.3}
+    row = {"scores": [100.0, 50.0], "levels": 2, "levels_survived": [2, 1]}
+    old = {"none/raw/black_box": row, "firo/raw/white_box": {"basis": basis} | row}
+    (tmp_path / "own.json").write_text(json.dumps({"format_version": 1, "settings": {}, "rows": old}))
+    report = write_report(tmp_path).read_text(encoding="utf-8")
+    assert '`noise="human"`, `noise_rate=0.3`' in report
+    assert "| hf-firo, white-box | 100.0" in report
+    assert "different fine-tunings" not in report
+
+    old["none/raw/black_box"] = row | {"backbone": "another"}
+    (tmp_path / "own.json").write_text(json.dumps({"format_version": 1, "settings": {}, "rows": old}))
+    assert "different fine-tunings" in write_report(tmp_path).read_text(encoding="utf-8")

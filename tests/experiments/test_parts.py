@@ -10,7 +10,6 @@ from hf_firo.baselines import RobEn
 from hf_firo.data.labelled_files import Example
 from hf_firo.experiments import fine_tuning
 from hf_firo.experiments.backbones import Classifier
-from hf_firo.experiments.bert_shortcuts import skip_unread_tokens
 from hf_firo.experiments.intervals import interval, resampled_sums
 from hf_firo.experiments.outcomes import outcomes
 from hf_firo.experiments.search import search
@@ -18,6 +17,7 @@ from hf_firo.experiments.settings import PRESETS
 from hf_firo.experiments.tagger import Tagger
 from hf_firo.experiments.task_models import TaskModels
 from hf_firo.experiments.tasks import Task, load_task
+from hf_firo.hardening import loop
 
 PAIR = Example(("the whole story, it is told well", "nobody really minds"), 1)
 
@@ -56,16 +56,6 @@ def test_the_inner_attack_makes_only_edits_that_roben_undoes(tiny_backbone):
     assert set(classifier.inputs(anywhere, roben)) != {example.texts}
 
 
-def test_skipping_unread_tokens_changes_no_answer_and_no_gradient(tiny_backbone):
-    plain, quick = (new(Classifier, tiny_backbone, num_hidden_layers=3) for _ in range(2))
-    skip_unread_tokens(quick.model)
-    inputs = [PAIR.texts, ("no", "yes"), ("the whole story", "it is")]
-    np.testing.assert_allclose(quick.logits(inputs), plain.logits(inputs), atol=1e-6)
-    for classifier in (plain, quick):
-        classifier.loss(inputs, [1, 0, 1]).backward()
-    torch.testing.assert_close(*([value.grad for value in one.model.parameters()] for one in (plain, quick)))
-
-
 def test_an_example_that_fails_once_stays_failed(sentiment):
     classifier, example = Classifier(sentiment.model, sentiment.tokenizer), Example(("great",), 1)
     table = outcomes(classifier, None, [example] * 2, [[("great",), ("awful",), ("great",)], [("great",)]], 2)
@@ -93,7 +83,7 @@ def test_tags_stay_with_their_words_through_splits_and_joins(tiny_backbone, deno
 
 
 def test_fine_tuning_resumes_to_the_same_weights(tiny_backbone, tmp_path, monkeypatch):
-    monkeypatch.setattr(fine_tuning, "_CHECKPOINT_SECONDS", -1)
+    monkeypatch.setattr(loop, "_CHECKPOINT_SECONDS", -1)
     rows = [(f"text {number}",) for number in range(16)], [0, 1] * 8, replace(PRESETS["paper"], learning_rate=0.01)
     whole, broken, resumed = (new(Classifier, tiny_backbone) for _ in range(3))
     fine_tuning.fine_tune(whole, *rows, tmp_path / "whole")
@@ -116,7 +106,7 @@ def test_a_backbone_saved_in_bf16_is_fine_tuned_in_full_precision(tiny_backbone,
 
 
 def test_fine_tuning_that_diverges_is_an_error(tiny_backbone, tmp_path):
-    rows = [(f"text {number}",) for number in range(16)], [0, 1] * 8, replace(PRESETS["paper"], learning_rate=1e30)
+    rows = [(f"text {number}",) for number in range(16)], [0, 1] * 8, replace(PRESETS["paper"], learning_rate=4e9)
     with pytest.raises(ValueError, match="diverged"):
         fine_tuning.fine_tune(new(Classifier, tiny_backbone), *rows, tmp_path / "checkpoint")
 

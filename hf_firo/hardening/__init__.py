@@ -1,0 +1,1 @@
+"""Fine-tune a classifier on what gets past the denoiser."""
