@@ -2,6 +2,8 @@ import bz2
 import gzip
 import lzma
 import os
+import signal
+import subprocess
 import sys
 from random import Random
 
@@ -27,6 +29,19 @@ def test_a_damaged_archive_is_named(tmp_path, suffix, module):
         path.write_bytes(damaged)
         with pytest.raises(ValueError, match=f"corpus{suffix} is damaged"):
             read(path)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows ends a process without a signal")
+def test_sigterm_leaves_no_partial_file(tmp_path):
+    script = """
+import pathlib, signal
+from hf_firo._files import whole_file
+with whole_file(pathlib.Path("out.txt")) as file:
+    file.write(b"half")
+    signal.raise_signal(signal.SIGTERM)
+"""
+    assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=False).returncode == -signal.SIGTERM
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_missing_file_is_not_called_damaged(tmp_path):

@@ -14,7 +14,15 @@ from tqdm import tqdm
 
 from hf_firo.cli.arguments import checked_device
 from hf_firo.cli.diff import TextDiff, table_diff
-from hf_firo.cli.files import STANDARD_INPUT, encoding_name, open_output, read_pieces, read_words, text_writer
+from hf_firo.cli.files import (
+    STANDARD_INPUT,
+    Bystander,
+    encoding_name,
+    open_output,
+    read_pieces,
+    read_words,
+    text_writer,
+)
 from hf_firo.data.tables import is_table, open_table
 from hf_firo.data.tables.rewriting import check_output_format, repaired_batches
 from hf_firo.engine.settings import NOISES
@@ -59,6 +67,11 @@ def _check_flags(arguments: argparse.Namespace) -> None:
     if not arguments.column:
         if arguments.output_column:
             raise ValueError("--output-column needs the column that it is made from. Add --column.")
+        for name in filter(is_table, arguments.files):
+            names = open_table(name, [], encoding=arguments.encoding).names()
+            raise ValueError(f"Expected --column for the table {name}, whose columns are {names}. Name those of text.")
+        if arguments.output and is_table(arguments.output) and not arguments.json:
+            raise ValueError(f"Expected --column, and a table's name as the input, for the output {arguments.output}.")
     elif len(arguments.files) != 1 or arguments.files == [STANDARD_INPUT]:
         raise ValueError(f"Expected one file with --column, since its name gives the format, got {arguments.files}.")
     elif arguments.json:
@@ -106,19 +119,21 @@ def _repair_text(arguments: argparse.Namespace, show: Callable[[str], None]) -> 
         if name != STANDARD_INPUT and (Path(name).is_file() or Path(name).is_dir() or not Path(name).exists()):
             for _ in read_pieces(name, arguments.encoding):
                 pass
-        if is_table(name):
-            print(f"firo: {name} is read as plain text, header and all. For a table, add --column.", file=sys.stderr)
     denoise = _load(arguments)
-    with text_writer(arguments.output, "utf-8" if arguments.json else arguments.encoding) as write:
+    encoding, line_end, is_open = "utf-8" if arguments.json else arguments.encoding, "\n", False
+    with open_output(arguments.output) as file, text_writer(file, encoding) as write:
         for name in arguments.files:
-            diff = TextDiff(name)
+            # A file's last line need not end, but it must not run into the next file's first.
+            diff, gap = TextDiff(name), line_end * is_open
             for parts in _lines(denoise, name, arguments.encoding):
                 if arguments.diff:
                     show("".join(map(diff.line, parts)))
                 if arguments.json:
                     write("".join(_as_json(name, part) for part in parts))
-                elif arguments.output or not arguments.diff:
-                    write("".join(part.denoised_text + part.line_end for part in parts))
+                elif parts and (arguments.output or not arguments.diff):
+                    write(gap + "".join(part.denoised_text + part.line_end for part in parts))
+                    gap, is_open = "", not parts[-1].line_end
+                    line_end = parts[0].line_end or line_end
 
 
 def _repair_table(arguments: argparse.Namespace, show: Callable[[str], None]) -> None:
@@ -132,9 +147,10 @@ def _repair_table(arguments: argparse.Namespace, show: Callable[[str], None]) ->
         gc.freeze()
         stack.callback(gc.unfreeze)
         if arguments.output:
-            write = stack.enter_context(table.writer(stack.enter_context(open_output(arguments.output))))
+            file = stack.enter_context(open_output(arguments.output))
+            write = stack.enter_context(table.writer(file, lambda texts: [r["denoised_text"] for r in denoise(texts)]))
         seconds = 0.1 if sys.stderr.isatty() else _SECONDS_BETWEEN_LOGS
-        bar = partial(tqdm, disable=True) if arguments.diff else tqdm
+        bar = partial(tqdm, disable=True) if arguments.diff else partial(tqdm, file=Bystander(sys.stderr))
         progress = stack.enter_context(bar(total=table.length, unit=f" {table.unit}s", mininterval=seconds))
         for repaired in repaired_batches(table, denoise):
             if arguments.diff:
@@ -146,5 +162,6 @@ def _repair_table(arguments: argparse.Namespace, show: Callable[[str], None]) ->
 
 def run(arguments: argparse.Namespace) -> None:
     _check_flags(arguments)
-    with text_writer(None, sys.stdout.encoding, "backslashreplace") as show:
+    screen = Bystander(sys.stdout.buffer) if arguments.output else sys.stdout.buffer
+    with text_writer(screen, sys.stdout.encoding, "backslashreplace") as show:
         (_repair_table if arguments.column else _repair_text)(arguments, show)

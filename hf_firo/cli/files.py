@@ -4,6 +4,7 @@ import argparse
 import codecs
 import errno
 import lzma
+import os
 import re
 import sys
 import zlib
@@ -12,11 +13,10 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, Any
 
-from hf_firo._files import reading_codec
-from hf_firo.data.tables.compression import open_bytes, whole_file
-from hf_firo.engine.text.sections import SECTION_LENGTH
+from hf_firo._files import open_file, reading_codec, whole_file
 
 STANDARD_INPUT = "-"
+_PIECE_LENGTH = 60_000
 _ENTRY = re.compile(r"[^,\t\r\n]+")
 
 
@@ -30,7 +30,7 @@ def encoding_name(name: str) -> str:
 def _decoded(file: Any, encoding: str) -> Iterator[str]:
     """All the text that comes before a bad byte, and then the error."""
     decoder = codecs.getincrementaldecoder(encoding)()
-    while data := file.read1(SECTION_LENGTH):
+    while data := file.read1(_PIECE_LENGTH):
         state = decoder.getstate()
         try:
             yield decoder.decode(data)
@@ -44,13 +44,13 @@ def read_pieces(name: str, encoding: str) -> Iterator[str]:
     """A file's text as it arrives, with its line ends as they are. Only a very long line is cut between pieces."""
     shown = "Standard input" if name == STANDARD_INPUT else name
     rest, line = "", 1
-    with nullcontext(sys.stdin.buffer) if name == STANDARD_INPUT else open_bytes(Path(name), "rb") as file:
+    with nullcontext(sys.stdin.buffer) if name == STANDARD_INPUT else open_file(Path(name), "rb") as file:
         try:
             for text in _decoded(file, encoding):
                 rest += text
                 line += text.count("\n")
                 end = max(rest.rfind("\n"), rest.rfind("\r")) + 1
-                if end := end or (len(rest) if len(rest) >= SECTION_LENGTH else 0):
+                if end := end or (len(rest) if len(rest) >= _PIECE_LENGTH else 0):
                     yield rest[:end]
                     rest = rest[end:]
         except UnicodeError as error:
@@ -70,6 +70,24 @@ def read_words(names: Iterable[str], encoding: str) -> list[str]:
     return list(filter(None, map(str.strip, entries)))
 
 
+class Bystander:
+    """A stream whose reader may leave, as `head` does, while the work for a file goes on."""
+
+    def __init__(self, stream: Any) -> None:
+        self._stream = stream
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def write(self, data: Any) -> None:
+        try:
+            self._stream.write(data)
+            self._stream.flush()
+        except BrokenPipeError:
+            with Path(os.devnull).open("wb") as nowhere:
+                os.dup2(nowhere.fileno(), self._stream.fileno())
+
+
 @contextmanager
 def open_output(path: Path | None) -> Iterator[IO[bytes]]:
     """A file that appears whole or not at all, or else standard output."""
@@ -84,7 +102,7 @@ def open_output(path: Path | None) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def text_writer(path: Path | None, encoding: str, errors: str = "strict") -> Iterator[Callable[[str], None]]:
+def text_writer(file: Any, encoding: str, errors: str = "strict") -> Iterator[Callable[[str], None]]:
     encoder = codecs.getincrementalencoder(encoding.removesuffix("-sig"))(errors)
     has_written = False
 
@@ -94,9 +112,8 @@ def text_writer(path: Path | None, encoding: str, errors: str = "strict") -> Ite
             file.write(encoder.encode(text, final))
             file.flush()
 
-    with open_output(path) as file:
-        try:
-            yield write
-        finally:
-            # An encoding such as ISO-2022-JP holds characters back, and must return to its first state.
-            write("", final=True)
+    try:
+        yield write
+    finally:
+        # An encoding such as ISO-2022-JP holds characters back, and must return to its first state.
+        write("", final=True)

@@ -1,5 +1,6 @@
 """Repair a column in the batches of `datasets`, pandas, Arrow and Ray Data."""
 
+import inspect
 import os
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -28,6 +29,17 @@ def _typed(values: list[Any], arrow_type: Any) -> list[Any]:
 
 def _text_type() -> Any:
     return pyarrow().string()
+
+
+def _callers() -> list[str]:
+    """The packages that the calls up to here came through, the nearest first, without our own.
+
+    `datasets` and Ray hand over the same kinds of batch, but need different answers.
+    """
+    packages, frame = [], inspect.currentframe()
+    while frame := frame and frame.f_back:
+        packages.append(str(frame.f_globals.get("__name__")).partition(".")[0])
+    return [package for package in packages if package != "hf_firo"]
 
 
 class ColumnDenoiser:
@@ -87,8 +99,11 @@ class ColumnDenoiser:
         for place, result in zip(places, self._denoiser([values[place] for place in places]), strict=True):
             texts[place] = result["denoised_text"]
             if self.corrections_column:
-                corrections[place] = [{"kind": "typo", **correction} for correction in result["corrections"]]
+                corrections[place] = result["corrections"]
         return texts, corrections
+
+    def _repair_texts(self, texts: list[str]) -> list[str]:
+        return self._repair(texts)[0]
 
     def _on_mapping(self, batch: Mapping[str, Any]) -> dict[str, Any]:
         self._check_names(batch)
@@ -96,20 +111,21 @@ class ColumnDenoiser:
         if isinstance(values, str) or is_missing(values):
             raise TypeError("Expected a batch of rows, got one row. Write map(..., batched=True), or map_batches.")
         texts, corrections = self._repair(list(values))
-        is_numpy = isinstance(values, np.ndarray)
+        callers = _callers()
+        # Ray takes a column's type from its values alone.
+        is_numpy = isinstance(values, np.ndarray) and "datasets" not in callers
         new: dict[str, Any] = {self.output_column: np.array(texts, object) if is_numpy else _typed(texts, _text_type)}
         if self.corrections_column:
             typed = _typed(corrections, self._corrections_type)
-            # Ray takes a column's type from its values alone.
             new[self.corrections_column] = list(pyarrow().array(typed)) if is_numpy else typed
-        # Ray keeps only what is returned. The lazy batch of `datasets` keeps the rest, and would decode it if asked.
-        return batch | new if isinstance(batch, dict) else new
+        # Ray keeps only what is returned. `datasets` keeps the rest, and more exactly than its formatted batch has it.
+        return batch | new if isinstance(batch, dict) and callers[:1] != ["datasets"] else new
 
     def _on_arrow(self, batch: Any) -> Any:
         self._check_names(batch.column_names)
         check_text_type(self.column, batch.schema.field(self.column).type)
         texts, corrections = self._repair(batch[self.column].to_pylist())
-        batch = with_cells(batch, self.column, self.output_column, texts)
+        batch = with_cells(batch, self.column, self.output_column, texts, self._repair_texts)
         if self.corrections_column:
             return batch.append_column(self.corrections_column, pyarrow().array(corrections, self._corrections_type()))
         return batch
@@ -121,11 +137,14 @@ class ColumnDenoiser:
         column = frame[self.column]
         texts, corrections = self._repair(column.tolist())
         frame = frame.copy(deep=False)
-        kind = "category" if column.dtype == "category" else column.dtype
+        kind = column.dtype
+        if kind == "category":
+            kind = pandas.CategoricalDtype(list(dict.fromkeys(self._repair_texts(list(kind.categories)))), kind.ordered)
         frame[self.output_column] = pandas.Series(texts, column.index, kind)
         if self.corrections_column:
-            # Plain lists, because pandas cannot read back the Parquet file that it writes of a nested Arrow type.
-            frame[self.corrections_column] = pandas.Series(corrections, column.index, object)
+            # `datasets` takes the type from the first batch. But pandas cannot read back its Parquet of such a type.
+            kind = pandas.ArrowDtype(self._corrections_type()) if "datasets" in _callers() else object
+            frame[self.corrections_column] = pandas.Series(corrections, column.index, kind)
         return frame
 
     def __call__(self, batch: Any) -> Any:

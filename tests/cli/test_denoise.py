@@ -88,6 +88,9 @@ def test_model(firo, french_model):
 
 def test_files_follow_each_other(firo):
     assert firo(b"Teh end.\n", "--", "in.txt", "in.txt")[1] == b"The end.\nThe end.\n"
+    Path("empty.txt").touch()
+    assert firo(b"pay 100", "--", "in.txt", "empty.txt", "in.txt")[1] == b"pay 100\npay 100"
+    assert firo(b"a\r\nb", "--", "in.txt", "in.txt")[1] == b"a\r\nb\r\na\r\nb"
 
 
 @pytest.mark.parametrize(
@@ -193,9 +196,21 @@ def test_a_table_that_fails_leaves_no_output(firo, arguments, named):
     assert sorted(path.name for path in Path().iterdir()) == ["a.csv", "in.txt"]
 
 
-def test_a_table_without_a_column_gets_a_hint(firo):
-    Path("a.csv").write_bytes(TABLE.encode())
-    assert "add --column" in firo(b"", "--", "a.csv")[2]
+def test_a_table_without_a_column_is_refused(firo):
+    Path("a.csv").write_bytes(b"Sizes\nid;name;size\n5;Bob;S\n")
+    status, _, message = firo(b"", "--output", "a.csv", "--", "a.csv")
+    assert (status, Path("a.csv").read_bytes()) == (1, b"Sizes\nid;name;size\n5;Bob;S\n")
+    assert "['id', 'name', 'size']" in message
+    assert "--column" in firo(b"", "--output", "a.csv", "--", "-")[2]
+
+
+def test_the_output_is_written_though_the_diffs_reader_has_left(tmp_path):
+    (tmp_path / "in.txt").write_text("Teh end.\n" * 9000)
+    command = [sys.executable, "-m", "hf_firo", "denoise", "--diff", "--output", "out.txt", "in.txt"]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE) as process:
+        assert process.stdout.readline().startswith(b"in.txt:1:")
+        process.stdout.close()
+    assert (process.returncode, (tmp_path / "out.txt").read_text()) == (0, "The end.\n" * 9000)
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")

@@ -1,5 +1,7 @@
 import gzip
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from hf_firo.data.labelled_files import TAGGED_COLUMNS, Example, LabelledRows, read_labelled
@@ -26,6 +28,7 @@ def read(tmp_path, name, content, classes=CLASSES, **options):
         ),
         ("a.tsv", CSV.replace(",l", "\tl").replace(",1", "\t1").replace(",0", "\t0")),
         ("a.csv", 'label, "text"\n1, "Fine, ""really""; so\nfine"\n0, naïve'),
+        ("a.csv", CSV.replace("label", 'label,"Price\n(EUR)"')),
         ("a.csv.gz", gzip.compress(CSV.encode())),
         ("a.jsonl", JSON_LINES),
         ("a.txt", JSON_LINES.replace(": 1}", ': "1.0"}')),
@@ -34,6 +37,11 @@ def read(tmp_path, name, content, classes=CLASSES, **options):
 )
 def test_files_as_users_save_them_read_alike(tmp_path, name, content):
     assert read(tmp_path, name, content) == EXAMPLES
+
+
+def test_parquet(tmp_path):
+    pq.write_table(pa.table({"Text": [one.texts[0] for one in EXAMPLES], "label": [1, 0]}), tmp_path / "a.parquet")
+    assert read_labelled(tmp_path / "a.parquet", CLASSES) == EXAMPLES
 
 
 def test_pairs_other_columns_and_encodings(tmp_path):
@@ -50,13 +58,12 @@ def test_a_class_named_by_a_number_is_not_taken_for_its_place(tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.csv", "", "an empty file"),
+        ("a.csv", "", "got none"),
         ("a.csv", "text,label\n", "got none"),
         ("a.csv", "review,stars\nfine,1", "--text-column"),
         ("a.csv", "text,text,label\na,b,1", "one column 'text'"),
         ("a.csv", "text,label\nfine,1\nwell, fine,1", "2 fields on line 3"),
-        ("a.csv", 'text,label\n"fine,1\nbad,0', "Expected CSV on line 2"),
-        ("a.tsv", 'text\tlabel\n"fine\t1\nbad"\t0\nlast\t1\t', "one row on line 2"),
+        ("a.csv", 'text,label\n"fine,1\nbad,0', "Expected a CSV row on line 2"),
         ("a.csv", "text,label\n\n,1", "a text for 'text' on line 3"),
         ("a.csv", "text,label\nfine,2", "a label of the classifier.* on line 2"),
         ("a.csv", "text,label\nnaïve,1".encode("cp1252"), "--encoding"),

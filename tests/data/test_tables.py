@@ -11,18 +11,23 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hf_firo.data.tables import open_table, read_column
-from hf_firo.data.tables.compression import open_bytes, whole_file
+from hf_firo._files import open_file, whole_file
+from hf_firo.data.rows import read_rows
+from hf_firo.data.tables import base, csv_rows, open_table, read_column
 from hf_firo.data.tables.rewriting import repaired_batches
 
 
+def fixed(text):
+    return text.replace("teh", "the").replace("NA", "AN").replace("\u200b", "")
+
+
 def fix_teh(texts):
-    return ({"denoised_text": text.replace("teh", "the").replace("NA", "AN")} for text in texts)
+    return ({"denoised_text": fixed(text)} for text in texts)
 
 
 def rewrite(path, columns=("text",), targets=None, encoding="utf-8"):
     table, output = open_table(path, columns, targets, encoding), path.with_name("out-" + path.name)
-    with whole_file(output) as file, table.writer(file) as write:
+    with whole_file(output) as file, table.writer(file, lambda texts: list(map(fixed, texts))) as write:
         for repaired in repaired_batches(table, fix_teh):
             write(repaired.batch, repaired.cells())
     return output
@@ -31,7 +36,7 @@ def rewrite(path, columns=("text",), targets=None, encoding="utf-8"):
 @pytest.fixture
 def saved(tmp_path):
     def save(name, content):
-        with open_bytes(tmp_path / name, "wb") as file:
+        with open_file(tmp_path / name, "wb") as file:
             file.write(content.encode() if isinstance(content, str) else content)
         return tmp_path / name
 
@@ -54,6 +59,10 @@ def saved(tmp_path):
         ("a.csv.bz2", ',text\n0,@ 5" disk\n', ['@ 5" disk']),
         ("a.csv", "text\n" + "@ " * 70_000 + "\n", ["@ " * 70_000]),
         ("a.csv", "id,text\n", []),
+        ("a.csv", '"My\ntext",,\r\nid,"Price\n(EUR)",text\r\n1,2,@\r\n', ["@"]),
+        ("a.csv", '"a\nb";' * 40 + "text\n" + "1;" * 40 + "@\n", ["@"]),
+        ("a.tsv", 'text\t"Price\n(EUR)"\n@\t2\n', ["@"]),
+        ("a.csv", '"A title\nid,text\n1,@\n', ["@"]),
         ("a.tsv", 'text\tx\n"@ one\tteh\n@ two"\tteh\n"@" three\t"\n', ['"@ one', '@ two"', '"@" three']),
         ("a.tsv", '"id"\t"text"\n1\t"@\n\nb ""c"""\n2\t"@\tb"\n3\t"@\n', ['@\n\nb "c"', "@\tb", '"@']),
         (
@@ -70,7 +79,7 @@ def saved(tmp_path):
 def test_nothing_but_the_column_changes(saved, name, content, texts):
     path = saved(name, content.replace("@", "teh"))
     assert list(read_column(path, "text")) == [text.replace("@", "teh") for text in texts]
-    with open_bytes(rewrite(path), "rb") as file:
+    with open_file(rewrite(path), "rb") as file:
         assert file.read().decode() == content.replace("@", "the")
 
 
@@ -109,6 +118,59 @@ def test_any_table_that_the_csv_module_writes(tmp_path_factory, rows, separator,
     assert rewrite(path, ["text"], ["new"]).read_bytes() == written(expected)
 
 
+@pytest.mark.parametrize(
+    ("name", "content", "expected"),
+    [
+        ("a.csv", 'id,text\n1,\u200b"good day\n2,b\n', 'id,text\n1,"""good day"\n2,b\n'),
+        ("a.tsv", 'id\ttext\n1\t\u200b"good day\n2\tb\n', 'id\ttext\n1\t"""good day"\n2\tb\n'),
+        ("a.tsv", 'id\ttext\n1\t"good"\u200b\n', 'id\ttext\n"1"\t"""good"""\n'),
+        ("a.csv", "text\n\u200b\nb\n", 'text\n""\nb\n'),
+        ("a.csv", "text\n\u200b=2+2\n\u200b @a\n-teh\n", "text\n'=2+2\n' @a\n-the\n"),
+    ],
+)
+def test_a_repair_opens_no_quote_and_no_formula(saved, name, content, expected):
+    assert rewrite(saved(name, content)).read_bytes().decode() == expected
+
+
+@given(
+    st.lists(st.lists(st.text('\u200b"= a', max_size=4), min_size=3, max_size=3), max_size=3),
+    st.sampled_from([",", ", ", "\t"]),
+    st.sampled_from(["text", "new"]),
+)
+def test_a_rewritten_cell_reads_back_as_that_one_cell(tmp_path_factory, rows, separator, target):
+    path = tmp_path_factory.getbasetemp() / "cells.csv"
+    path.write_text("".join(separator.join([*row, "x"]) + "\n" for row in [["a", "text", "b"], *rows]), "utf-8")
+    try:
+        before = [row for _, row in read_rows(path, [["text"]])]
+    except ValueError:
+        return
+    after = [row for _, row in read_rows(rewrite(path, ["text"], [target]), [["text"]])]
+    for old, new in zip(before, after, strict=True):
+        text = fixed(old["text"] or "")
+        is_new_formula = text.lstrip().startswith("=") and not old["text"].startswith(text[: text.index("=") + 1])
+        assert {name: value or "" for name, value in new.items()} == {
+            name: value or "" for name, value in (old | {target: "'" * is_new_formula + text}).items()
+        }
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv.gz", "text\n" + "a" * 9000),
+        ("a.csv.gz", "a" * 9000),
+        ("a.csv", "text\n" + '"a\n",' * 9000),
+        ("a.jsonl.gz", '{"text": "' + "a" * 9000 + '"}'),
+    ],
+    ids=lambda value: value[:12],
+)
+def test_a_huge_row_is_refused(saved, monkeypatch, name, content):
+    for module in (base, csv_rows):
+        monkeypatch.setattr(module, "MAX_ROW_LENGTH", 1000)
+    for read in (rewrite, lambda path: read_rows(path, [["text"]])):
+        with pytest.raises(ValueError, match="at most 1,000 characters on line"):
+            read(saved(name, content))
+
+
 @pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
 def test_encodings(saved, encoding):
     path = saved("a.csv", "id,text\n1,teh café\n".encode(encoding))
@@ -144,6 +206,27 @@ def test_sparks_timestamps_keep_their_value(tmp_path, time, unit):
     assert pq.read_table(rewrite(tmp_path / "a.parquet"), coerce_int96_timestamp_unit=unit)["time"] == table["time"]
 
 
+@pytest.mark.parametrize("in_utc", [True, False])
+def test_parquet_keeps_its_footer_its_orders_and_its_times(tmp_path, in_utc):
+    def ordered(*categories):
+        codes = pa.array([3] * 2500 + [None, 2, 0] * 900, pa.int8())
+        return pa.DictionaryArray.from_arrays(codes, categories, ordered=True)
+
+    columns = {"text": ordered("z teh", "unused", "m", "a teh"), "size": ordered("S", "M", "L", "XL")}
+    table = pa.table(columns | {"time": [datetime.time(9)] * 5200})
+    with pq.ParquetWriter(tmp_path / "a.parquet", table.schema, write_time_adjusted_to_utc=in_utc) as writer:
+        writer.write_table(table, row_group_size=1000)
+        writer.add_key_value_metadata({"origin": "shop"})
+    result = pq.ParquetFile(rewrite(tmp_path / "a.parquet"))
+    assert result.metadata.metadata[b"origin"] == b"shop"
+    assert json.loads(result.schema.column(2).logical_type.to_json())["isAdjustedToUTC"] == in_utc
+    frame = result.read().to_pandas()
+    assert list(frame["text"].cat.categories) == ["z the", "unused", "m", "a the"]
+    assert list(frame["size"].cat.categories) == ["S", "M", "L", "XL"]
+    assert frame["text"].cat.ordered
+    assert frame["text"].cat.codes.equals(frame["size"].cat.codes)
+
+
 def parquet_bytes(**columns):
     pq.write_table(pa.table(columns), file := io.BytesIO())
     return file.getvalue()
@@ -170,7 +253,7 @@ def test_rows_are_not_read_far_ahead(saved):
         ("a.parquet", parquet_bytes(text=["a"])[:-9], "damaged"),
         ("a.csv", "", "Expected a column"),
         ("a.csv", "text,text\n", "one column"),
-        ("a.csv", "id,text\n" + "1,a\n" * 3000 + "2,a, b\n", "2 fields in line 3002"),
+        ("a.csv", "id,text\n" + "1,a\n" * 3000 + "2,a, b\n", "2 fields on line 3002"),
         ("a.csv", 'id,text\n1,"a\n2,b\n', "line 2"),
         ("a.csv", b"id,text\n1,caf\xe9\n", "--encoding"),
         ("a.csv", "id,text\n".encode("utf-16-le"), "--encoding"),

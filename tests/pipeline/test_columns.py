@@ -28,7 +28,7 @@ def adding():
     return ColumnDenoiser("text", output_column="new", corrections_column="fixes")
 
 
-@pytest.mark.parametrize("form", [None, "arrow"])
+@pytest.mark.parametrize("form", [None, "arrow", "numpy"])
 def test_datasets(adding, expected, form):
     dataset = datasets.Dataset.from_dict({"id": IDS, "text": NOISY}).with_format(form)
     assert dataset.map(adding, batched=True, batch_size=2).to_dict() == expected
@@ -41,6 +41,28 @@ def test_datasets_in_processes_and_as_a_stream(adding, expected):
     assert dataset.map(adding, batched=True, remove_columns="id").column_names == ["text", "new", "fixes"]
     rows = dataset.to_iterable_dataset().map(adding, batched=True, batch_size=2)
     assert list(rows) == pa.table(expected).to_pylist()
+
+
+def test_datasets_in_the_pandas_format(adding, expected):
+    dataset = datasets.Dataset.from_dict({"text": NOISY[2:]}).with_format("pandas")
+    mapped = dataset.map(adding, batched=True, batch_size=2)
+    assert mapped.to_dict() == {name: expected[name][2:] for name in ("text", "new", "fixes")}
+    assert list(mapped[:3]["new"]) == CLEAN[2:5]
+
+
+def test_a_stream_in_the_numpy_format_has_plain_values(adding, expected):
+    stream = datasets.Dataset.from_dict({"text": NOISY[2:5]}).to_iterable_dataset().with_format("numpy")
+    assert [list(row["fixes"]) for row in stream.map(adding, batched=True, batch_size=2)] == expected["fixes"][2:5]
+
+
+def test_an_ordered_category_keeps_its_order():
+    def frame(word):
+        categories = [f"Not {word}.", "Unused.", f"I {word} it."]
+        return pandas.DataFrame({"text": pandas.Categorical.from_codes([2, -1, 0], categories, ordered=True)})
+
+    repair = ColumnDenoiser("text")
+    for repaired in (repair(frame("recieved")), repair(pa.table(frame("recieved"))).to_pandas()):
+        pandas.testing.assert_frame_equal(repaired, frame("received"))
 
 
 @pytest.mark.parametrize("kind", [object, "string", "category"])

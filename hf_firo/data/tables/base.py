@@ -5,6 +5,7 @@ import io
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 from numbers import Real
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -12,11 +13,21 @@ from typing import IO, Any, NamedTuple
 from hf_firo._files import open_text
 
 BATCH_ROWS = 2048
+MAX_ROW_LENGTH = 50_000_000
 _BATCH_LENGTH = 1_000_000
 _BYTE_ORDER_MARK = "\ufeff"
 
 # A text, or None where it is missing.
 Cell = str | None
+# Gives each text its repair.
+Repair = Callable[[list[str]], list[str]]
+
+
+def too_long(source: object, number: int) -> ValueError:
+    return ValueError(
+        f"Expected a row of at most {MAX_ROW_LENGTH:,} characters on line {number} of {source}, got a longer one. "
+        "Check that the file is a table, with line ends and with no quote left open."
+    )
 
 
 def is_missing(value: Any) -> bool:
@@ -51,10 +62,19 @@ class Table(ABC):
         self.new_columns = [target for column, target in zip(columns, targets, strict=True) if target != column]
 
     @abstractmethod
+    def names(self) -> list[str]:
+        """Of all columns, as far as the start of the file shows them."""
+
+    @abstractmethod
+    def rows(self, is_header: Callable[[list[str]], bool]) -> Iterator[tuple[int, list[tuple[str, Any]]]]:
+        """Each filled row's number, and all its values by name. `is_header` helps where a title may come first."""
+
+    @abstractmethod
     def batches(self) -> Iterator[Batch]: ...
 
     @abstractmethod
-    def writer(self, file: IO[bytes]) -> AbstractContextManager[Writer]: ...
+    def writer(self, file: IO[bytes], repair: Repair) -> AbstractContextManager[Writer]:
+        """`repair` is for the texts that no cell need hold: the categories of a column."""
 
     def unknown_column(self, column: str, names: Iterable[str]) -> ValueError:
         return ValueError(f"Expected a column {column!r} in {self.path}, got {list(names)}. Name one of those.")
@@ -102,23 +122,26 @@ class TextTable(Table):
     @abstractmethod
     def edited(self, record: Record, cells: Sequence[Cell]) -> str: ...
 
-    def _lines(self) -> Iterator[str]:
+    def lines(self) -> Iterator[str]:
         file: Any
         with open_text(self.path, self.encoding, newline="") as file:
             # Without the mark that it wrote, Excel misreads UTF-8.
             is_marked = file.buffer.peek(3).startswith(codecs.BOM_UTF8)
-            first = file.readline()
-            self._mark = _BYTE_ORDER_MARK if is_marked or first.startswith(_BYTE_ORDER_MARK) else ""
-            if "\0" in first or (is_marked and file.encoding != "utf-8-sig"):
-                raise ValueError(f"{self.path} is not {self.encoding} text. Name its encoding with --encoding.")
-            if first := first.removeprefix(_BYTE_ORDER_MARK):
-                yield first
-            yield from file
+            for number, line in enumerate(iter(partial(file.readline, MAX_ROW_LENGTH + 1), ""), 1):
+                if len(line) > MAX_ROW_LENGTH:
+                    raise too_long(self.path, number)
+                if number == 1:
+                    self._mark = _BYTE_ORDER_MARK if is_marked or line.startswith(_BYTE_ORDER_MARK) else ""
+                    if "\0" in line or (is_marked and file.encoding != "utf-8-sig"):
+                        raise ValueError(f"{self.path} is not {self.encoding} text. Name its encoding with --encoding.")
+                    line = line.removeprefix(_BYTE_ORDER_MARK)
+                if line:
+                    yield line
 
     def batches(self) -> Iterator[Batch]:
         records: list[Record] = []
         length = 0
-        for record in self.records(self._lines()):
+        for record in self.records(self.lines()):
             records.append(record)
             length += len(record.raw)
             if len(records) == BATCH_ROWS or length > _BATCH_LENGTH:
@@ -128,7 +151,7 @@ class TextTable(Table):
             yield _batch(records)
 
     @contextmanager
-    def writer(self, file: IO[bytes]) -> Iterator[Writer]:
+    def writer(self, file: IO[bytes], repair: Repair) -> Iterator[Writer]:
         def write(batch: Batch, columns: list[list[Cell]]) -> None:
             rows = zip(batch.source, map(list, zip(*columns, strict=True)), strict=True)
             texts = (self.edited(old, new) if self.new_columns or new != old.cells else old.raw for old, new in rows)

@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from hf_firo._files import format_suffix
 from hf_firo.data.tables.base import Table
-from hf_firo.data.tables.compression import format_suffix
 from hf_firo.data.tables.delimited import CsvTable, TsvTable
 from hf_firo.data.tables.json_lines import JsonLinesTable
 from hf_firo.data.tables.parquet import ParquetTable

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from hf_firo.data.tables.base import Cell, Record, TextTable
@@ -15,17 +15,25 @@ _MAX_LISTED_KEYS = 100
 
 
 class JsonLinesTable(TextTable):
-    def _object(self, number: int, line: str) -> dict[str, Any]:
+    def _object(self, number: int, line: str, decode: Callable[[str], Any] = _DECODER.decode) -> dict[str, Any]:
         try:
-            row = _DECODER.decode(line)
+            row = decode(line)
         except (ValueError, RecursionError):
             row = None
         if not isinstance(row, dict):
             raise ValueError(
-                f"Expected a JSON object in line {number} of {self.path}, got {line.strip()!r:.60}. "
+                f"Expected a JSON object on line {number} of {self.path}, got {line.strip()!r:.60}. "
                 "Write one whole object on each line."
             )
         return row
+
+    def names(self) -> list[str]:
+        return next(([*self._object(number, line)] for number, line in enumerate(self.lines(), 1) if line.strip()), [])
+
+    def rows(self, is_header: Callable[[list[str]], bool]) -> Iterator[tuple[int, list[tuple[str, Any]]]]:
+        for number, line in enumerate(self.lines(), 1):
+            if line.strip():
+                yield number, list(self._object(number, line, json.loads).items())
 
     def records(self, lines: Iterator[str]) -> Iterator[Record]:
         # Rows may leave a key out, so a column is unknown only once all have been read.
@@ -41,7 +49,7 @@ class JsonLinesTable(TextTable):
             for column in self.columns:
                 if isinstance(value := row.get(column), list | dict):
                     raise ValueError(
-                        f"Expected a text as {column!r} in line {number} of {self.path}, got {value!r:.60}. "
+                        f"Expected a text as {column!r} on line {number} of {self.path}, got {value!r:.60}. "
                         "Give the text a key of its own at the top of the object."
                     )
                 cells.append(value if isinstance(value, str) else None)

@@ -5,8 +5,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from hf_firo._files import format_suffix
 from hf_firo.data.tables.base import Batch, Cell, Table
-from hf_firo.data.tables.compression import format_suffix
 from hf_firo.data.tables.formats import FORMATS
 
 Result = Mapping[str, Any]
