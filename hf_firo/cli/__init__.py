@@ -1,25 +1,39 @@
 """The `firo` command."""
 
 import argparse
+import importlib
 import os
 import sys
 from collections.abc import Sequence
 
 from hf_firo import __version__
-from hf_firo.cli import adapt, attack, benchmark, certify, denoise, publish, train
+
+# Each is a module with `add_arguments` and `run`. Only the one that is asked for is imported.
+_COMMANDS = {
+    "denoise": "repair the typos in text files, standard input, or columns of a table",
+    "adapt": "teach a model the words, phrases and typos of your own text",
+    "train": "train a model on text files or a data set",
+    "attack": "attack a model, bare or behind the denoiser, with TextAttack",
+    "certify": "prove that no typo changes a classifier's label, or find one that does",
+    "benchmark": "run the paper's experiments",
+    "publish": "upload the built-in model and the metrics to the Hugging Face Hub",
+}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="firo", description="Repair typos; train, test and publish models that do.")
     parser.add_argument("--version", action="version", version=f"hf-firo {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for command in (denoise, adapt, train, attack, certify, benchmark, publish):
-        name = command.__name__.rpartition(".")[2]
-        subparser = commands.add_parser(name, help=command.__doc__, description=command.__doc__, allow_abbrev=False)
-        command.add_arguments(subparser)
-        subparser.set_defaults(run=command.run)
+    arguments = sys.argv[1:] if arguments is None else arguments
+    for name, summary in _COMMANDS.items():
+        subparser = commands.add_parser(name, help=summary, allow_abbrev=False)
+        if name in arguments[:1]:
+            command = importlib.import_module(f"{__name__}.{name}")
+            subparser.description = command.__doc__
+            command.add_arguments(subparser)
+            subparser.set_defaults(run=command.run)
     parsed, others = parser.parse_known_args(arguments)
-    if others and parsed.run is not attack.run:
+    if others and arguments[0] != "attack":
         parser.error(f"unrecognized arguments: {' '.join(others)}")
     parsed.textattack_arguments = others
     try:

@@ -2,7 +2,6 @@
 
 import argparse
 
-import transformers
 from huggingface_hub import get_token
 
 from hf_firo.hub import publish
@@ -19,8 +18,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     if arguments.dry_run is None and get_token() is None:
         raise ValueError("Expected a Hub token that may write, but found none. Run `hf auth login`, or set HF_TOKEN.")
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
     options = {name: getattr(arguments, name) for name in ("private", "replace_card", "dry_run")}
     try:
         print(*publish(arguments.account, **options), sep="\n")

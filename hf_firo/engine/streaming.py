@@ -9,7 +9,7 @@ import numpy as np
 from hf_firo.engine.corrections import Correction, apply_corrections, shift
 from hf_firo.engine.denoiser import Engine
 from hf_firo.engine.text.protection import matched_characters
-from hf_firo.engine.text.sections import sections
+from hf_firo.engine.text.sections import Section, sections
 
 _LINE = re.compile(r"(?!\Z)([^\r\n]*)(\r\n?|\n|\Z)")
 
@@ -37,16 +37,24 @@ def _cut_at_line_end(correction: Correction, text: str, end: int, next_start: in
 
 
 def denoise_stream(engine: Engine, pieces: Iterable[str]) -> Iterator[list[LinePart]]:
-    """The lines of the text that `pieces` make up, as soon as each is complete. `ignore` applies line by line."""
-    ignore = engine.settings.ignore
+    """The lines of the text that `pieces` make up, as soon as each is complete."""
+    return line_parts(correct_lines(engine, section) for section in sections(pieces, engine.joins_lines))
+
+
+def correct_lines(engine: Engine, section: Section) -> tuple[Section, list[Correction]]:
+    """A job that needs no other section. `ignore` applies line by line."""
+    ignored = None
+    if ignore := engine.settings.ignore:
+        ignored = np.zeros(len(section.text), dtype=np.bool_)
+        for line in _LINE.finditer(section.text):
+            ignored[line.start() : line.end(1)] = matched_characters(line[1], ignore)
+    return section, engine.correct_section(section, ignored)
+
+
+def line_parts(corrected: Iterable[tuple[Section, list[Correction]]]) -> Iterator[list[LinePart]]:
     number, line_start, done = 1, 0, 0
-    for section in sections(pieces, engine.joins_lines):
-        text, offset, ignored = section.text, section.offset, None
-        if ignore:
-            ignored = np.zeros(len(text), dtype=np.bool_)
-            for line in _LINE.finditer(text):
-                ignored[line.start() : line.end(1)] = matched_characters(line[1], ignore)
-        pending = engine.correct_section(section, ignored)[::-1]
+    for section, corrections in corrected:
+        text, offset, pending = section.text, section.offset, corrections[::-1]
         # The last correction may reach a little into the next section.
         end = max(section.end, pending[0]["end"]) if pending else section.end
         parts = []

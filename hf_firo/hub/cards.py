@@ -4,19 +4,19 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from numbers import Real
-from pathlib import Path
 from typing import Any
 
-import torch
+import numpy as np
 from huggingface_hub import EvalResult, ModelCard, ModelCardData
 from huggingface_hub.utils import validate_repo_id
-from safetensors.torch import load_file
 
+from hf_firo import DEFAULT_MODEL, TASK
 from hf_firo.hub.shipped import shipped_folder
-from hf_firo.model.network import FiroForTextDenoising
+from hf_firo.model.architecture import ROWS
+from hf_firo.model.folder import CONFIG, read_network
+from hf_firo.model.loaded import LoadedModel
+from hf_firo.model.locating import Source
 from hf_firo.model.training_report import ADAPTATION_MEASURES
-from hf_firo.pipeline.denoising import TASK, TextDenoisingPipeline
-from hf_firo.pipeline.registration import DEFAULT_MODEL
 
 _HELD_OUT = {"human": "made-up human typos", "attack": "an attacker's edits", "clean": "no noise"}
 _MEASURES = {"precision": "Precision (%)", "recall": "Recall (%)", "f1": "F1 (%)", "damage": "Changes per 1,000 words"}
@@ -30,7 +30,7 @@ def _as_text(text: str) -> str:
 def _identifiers(name: str, given: Any, example: str) -> list[str]:
     values = [] if given is None else list(given) if isinstance(given, list | tuple) else [given]
     for value in values:
-        if not isinstance(value, str) or not re.fullmatch(r"\w[\w./+-]*", value):
+        if not isinstance(value, str) or not re.fullmatch(r"\w[\w./+:-]*", value):
             raise ValueError(f"Expected {name} to be an identifier of the Hub, such as {example!r}, got {value!r}.")
     return values
 
@@ -45,13 +45,14 @@ def _checked_results(results: Sequence[Mapping[str, Any]]) -> list[dict[str, Any
     return [{"dataset": row["dataset"], "metric": row["metric"], "value": float(row["value"])} for row in results]
 
 
-def _has_default_weights(model: FiroForTextDenoising) -> bool:
+def _has_default_weights(model: LoadedModel) -> bool:
     """So that the built-in model keeps its credits and licence, wherever it has been saved since."""
-    default, own = load_file(Path(DEFAULT_MODEL, "model.safetensors")), model.state_dict()
-    # Adapting appends rows for new words, and changes no weight.
-    own["embedding_rows"] = own["embedding_rows"][: len(default["embedding_rows"])]
+    default = read_network(Source(DEFAULT_MODEL, CONFIG)).weights
+    # Adapting appends rows for new words, and changes no weight. A lower precision rounds them to 8 bits.
+    own = model.weights | {ROWS: model.weights[ROWS][: len(default[ROWS])]}
     return default.keys() == own.keys() and all(
-        torch.equal(weights.to(own[name].dtype), own[name].cpu()) for name, weights in default.items()
+        weights.shape == own[name].shape and np.allclose(weights, own[name], rtol=2**-8 * (name != ROWS), atol=0)
+        for name, weights in default.items()
     )
 
 
@@ -102,9 +103,9 @@ def _adapted_facts(base: Mapping[str, Any], adaptations: Sequence[Mapping[str, A
     }
 
 
-def _facts(denoise: TextDenoisingPipeline) -> dict[str, Any]:
-    report = denoise.training_report()
-    facts = _default_facts() if _has_default_weights(denoise.model) else _trainer_facts(report)
+def _facts(model: LoadedModel) -> dict[str, Any]:
+    report = model.report
+    facts = _default_facts() if _has_default_weights(model) else _trainer_facts(report)
     return _adapted_facts(facts, report["adaptations"]) if report.get("adaptations") else facts
 
 
@@ -115,7 +116,7 @@ def _eval_result(row: Mapping[str, Any]) -> EvalResult:
 
 
 def model_card(
-    denoise: TextDenoisingPipeline,
+    denoise: Any,
     repo_id: str,
     *,
     license: str | None = None,
@@ -125,7 +126,7 @@ def model_card(
     training_data: str | None = None,
     results: Sequence[Mapping[str, Any]] = (),
 ) -> ModelCard:
-    """The card that `push_to_hub` uploads.
+    """The card that `push_to_hub` uploads for a pipeline or a `Denoiser`.
 
     Args:
         license, language, datasets, tags: The Hub's identifiers, such as `"mit"`, `"fr"` and `"owner/name"`.
@@ -135,8 +136,8 @@ def model_card(
     validate_repo_id(repo_id)
     if not isinstance(training_data, str | None) or not isinstance(license, str | None):
         raise TypeError(f"Expected training_data and license to be strings, got {training_data!r} and {license!r}.")
-    config = denoise.model.config
-    facts = _facts(denoise)
+    model = getattr(denoise, "light", denoise).model
+    config, facts = model.config, _facts(model)
     rows = _checked_results([*facts.get("results", []), *results])
     license = next(iter(_identifiers("license", license or facts.get("license"), "apache-2.0")), None)
     metadata = ModelCardData(
@@ -154,9 +155,11 @@ def model_card(
         template_str=(shipped_folder("hub_cards") / "model.md.jinja").read_text(encoding="utf-8"),
         repo_id=repo_id,
         title=_as_text(repo_id.split("/")[-1]),
-        vocabulary=f"{config.vocab_size:,}",
+        vocabulary=f"{config['vocab_size']:,}",
         user_words=len(denoise.user_words()),
-        context="one line at a time" if config.context == "global_attention" else "only a few words around each word",
+        context="one line at a time"
+        if config["context"] == "global_attention"
+        else "only a few words around each word",
         training_data=f"{_as_text(training_data or '')}\n\n{facts['training_data']}".strip(),
         results=[row | {key: _as_text(row[key]) for key in ("dataset", "metric")} for row in rows],
         method=facts.get("method"),

@@ -3,19 +3,16 @@
 import os
 import re
 import shutil
-from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import transformers
-from huggingface_hub import HfApi, SpaceCard
+from huggingface_hub import SpaceCard
 
+import hf_firo
 from hf_firo.hub.cards import model_card
-from hf_firo.hub.models import write_repository
+from hf_firo.hub.models import push_model, write_repository
 from hf_firo.hub.shipped import METRICS, shipped_folder
-from hf_firo.hub.validation import validate_card
-from hf_firo.pipeline.denoising import TASK
-from hf_firo.pipeline.registration import DEFAULT_MODEL
+from hf_firo.hub.uploads import Repository, validate_card
 
 MODEL_NAME = "firo-en"
 
@@ -43,7 +40,7 @@ def publish(
         raise ValueError(f"Expected the name of a user or an organisation, with no slash, got {account!r}.")
     if dry_run is not None and Path(dry_run).exists() and (Path(dry_run).is_file() or any(Path(dry_run).iterdir())):
         raise FileExistsError(f"Expected a new or empty folder, but {dry_run} is in use. Name another.")
-    denoise = transformers.pipeline(TASK, model=DEFAULT_MODEL, device="cpu")  # type: ignore[call-overload]
+    denoise = hf_firo.Denoiser()
     model_id = f"{account}/{MODEL_NAME}"
     if dry_run is not None:
         folders = [Path(dry_run, name) for name in (MODEL_NAME, *METRICS)]
@@ -52,21 +49,13 @@ def publish(
             _write_space(folder.name, folder)
         return [str(folder) for folder in folders]
 
-    api = HfApi(token=token, library_name="hf-firo")
     for metric in METRICS:
-        validate_card(api, SpaceCard.load(shipped_folder("metrics") / metric / "README.md"))
-    addresses = [str(denoise.push_to_hub(model_id, private=private, token=token, replace_card=replace_card).repo_url)]
+        validate_card(SpaceCard.load(shipped_folder("metrics") / metric / "README.md"), token)
+    addresses = [str(push_model(denoise, model_id, private=private, token=token, replace_card=replace_card).repo_url)]
     with TemporaryDirectory() as staging:
         for metric in METRICS:
             _write_space(metric, Path(staging, metric))
-            space = api.create_repo(
-                f"{account}/{metric}", repo_type="space", space_sdk="static", private=private, exist_ok=True
-            )
-            api.upload_folder(
-                repo_id=space.repo_id,
-                repo_type="space",
-                folder_path=Path(staging, metric),
-                commit_message=f"Upload the {metric} metric of hf-firo {version('hf-firo')}",
-            )
-            addresses.append(str(space))
+            space = Repository(f"{account}/{metric}", private=private, token=token, is_space=True)
+            space.upload(Path(staging, metric), f"Upload the {metric} metric of hf-firo {hf_firo.__version__}")
+            addresses.append(space.url)
     return addresses

@@ -4,24 +4,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from hf_firo.engine.features.columns import CANDIDATE, ESTIMATE_SCALE
+from hf_firo.engine.features.columns import CANDIDATE
 from hf_firo.engine.features.unknown_words import TRIGRAM_BUCKETS
+from hf_firo.model.architecture import OUTPUTS, TRIGRAM_SIZE
+from hf_firo.model.compiled_network import ESTIMATE_SHARE, FIT_SCALE, LEAD_SHARE
 from hf_firo.model.configuration import FiroConfig
 
 MAX_GLOBAL_TOKENS = 4096
 _LETTER_CODES = 256
-_TRIGRAM_SIZE = 16
-
-
-def _linear(layer: nn.Linear, inputs: Tensor) -> Tensor:
-    """For one sentence, calling the module would take longer than the product."""
-    return functional.linear(inputs, layer.weight, layer.bias)
-
-
-def bag_sums(table: Tensor, rows: Tensor, size: int) -> Tensor:
-    """The sum of each `size` consecutive `rows` of the table."""
-    offsets = torch.arange(0, rows.shape[0], size, dtype=rows.dtype, device=rows.device)
-    return torch.embedding_bag(table, rows, offsets)[0]
 
 
 class LetterEncoder(nn.Module):
@@ -36,7 +26,7 @@ class LetterEncoder(nn.Module):
         """[tokens, letters], padded with 0 -> [tokens, D]"""
         last_place = ((letter_ids > 0).sum(1, keepdim=True) - 1).clamp(min=0)
         inner_ids = letter_ids.scatter(1, last_place, 0)[:, 1:]
-        inner = functional.embedding_bag(inner_ids, self.letters.weight, mode="sum", padding_idx=0)
+        inner = (self.letters(inner_ids) * (inner_ids > 0)[..., None]).sum(1)
         first, last = self.letters(letter_ids[:, 0]), self.letters(letter_ids.gather(1, last_place)[:, 0])
         return self.projection(torch.cat([first, inner, last], dim=1))
 
@@ -51,8 +41,7 @@ class WindowContext(nn.Module):
 
     def forward(self, neighbours: Tensor) -> Tensor:
         """[doubts * 2w, D] -> [doubts, D]"""
-        hidden = self.hidden
-        return _linear(self.output, _linear(hidden, neighbours.view(-1, hidden.in_features)).relu_())
+        return self.output(self.hidden(neighbours.view(-1, self.hidden.in_features)).relu())
 
 
 class WeightedContext(nn.Module):
@@ -108,13 +97,12 @@ class FeatureScorer(nn.Module):
     def __init__(self, config: FiroConfig) -> None:
         super().__init__()
         self._columns = len(config.word_features), len(config.candidate_features)
-        self.trigrams = nn.Embedding(TRIGRAM_BUCKETS, _TRIGRAM_SIZE)
-        self.word = nn.Linear(self._columns[0] + _TRIGRAM_SIZE + config.embedding_size, config.scorer_size)
+        self.trigrams = nn.Embedding(TRIGRAM_BUCKETS, TRIGRAM_SIZE)
+        self.word = nn.Linear(self._columns[0] + TRIGRAM_SIZE + config.embedding_size, config.scorer_size)
         self.word_output = nn.Linear(config.scorer_size, config.scorer_size)
         self.candidate = nn.Linear(self._columns[1] + 2, config.scorer_size)
         self.hidden = nn.Linear(config.scorer_size, config.scorer_size // 2)
-        # More than one output, because a product with a single column rounds differently from row to row.
-        self.output = nn.Linear(config.scorer_size // 2, 8)
+        self.output = nn.Linear(config.scorer_size // 2, OUTPUTS)
 
     def forward(
         self,
@@ -134,11 +122,7 @@ class FeatureScorer(nn.Module):
             words = functional.pad(words, (0, self._columns[0] - words.shape[1]))
             candidates = functional.pad(candidates, (0, self._columns[1] - candidates.shape[1]))
         lead = fit - fit.index_select(0, torch.arange(slots.shape[0], device=slots.device).sub_(slots))
-        letters = bag_sums(self.trigrams.weight, trigrams.reshape(-1), trigrams.shape[1])
-        word = _linear(self.word_output, _linear(self.word, torch.cat([words, letters, context], dim=1)).relu_())
-        hidden = _linear(self.candidate, torch.cat([candidates, torch.stack([fit, lead], dim=1).mul_(0.25)], dim=1))
-        hidden = _linear(self.hidden, hidden.add_(word.index_select(0, doubts)).relu_()).relu_()
-        correction = _linear(self.output, hidden).sum(1)
-        return correction.add_(candidates.select(1, CANDIDATE.estimate), alpha=0.7 * ESTIMATE_SCALE).add_(
-            lead, alpha=0.4
-        )
+        word = self.word_output(self.word(torch.cat([words, self.trigrams(trigrams).sum(1), context], dim=1)).relu())
+        hidden = self.candidate(torch.cat([candidates, FIT_SCALE * torch.stack([fit, lead], dim=1)], dim=1))
+        correction = self.output(self.hidden((hidden + word.index_select(0, doubts)).relu()).relu()).sum(1)
+        return correction + ESTIMATE_SHARE * candidates[:, CANDIDATE.estimate] + LEAD_SHARE * lead

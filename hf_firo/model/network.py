@@ -1,32 +1,28 @@
 """FiRo: finite-context aggregation, then a softmax over a restricted output space."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
-from safetensors import SafetensorError
 from torch import Tensor, nn
 from torch.nn import functional
 from transformers import PreTrainedModel
-from transformers.utils import ModelOutput
+from transformers.utils import ModelOutput, logging
 
 from hf_firo._files import apply_umask
-from hf_firo.engine.features.context import FORMAT_1_SHAPES, SHAPES
 from hf_firo.engine.features.windows import window_places
 from hf_firo.engine.text.words import UNKNOWN
+from hf_firo.model.architecture import token_shape_count
 from hf_firo.model.configuration import FiroConfig
-from hf_firo.model.damage import damaged, verify_checksums
+from hf_firo.model.conversion import Parts
+from hf_firo.model.damage import damaged
+from hf_firo.model.folder import CONFIG, WEIGHTS, fetch_extras, read_network, weight_checksums
 from hf_firo.model.hub_access import note_hub_access
-from hf_firo.model.layers import (
-    AttentionContext,
-    FeatureScorer,
-    LetterEncoder,
-    WeightedContext,
-    WindowContext,
-    bag_sums,
-)
-from hf_firo.model.weight_checks import check_weights, weight_checksums
+from hf_firo.model.layers import AttentionContext, FeatureScorer, LetterEncoder, WeightedContext, WindowContext
+from hf_firo.model.locating import HUB_OPTIONS, Source
 
 _AGGREGATORS = {
     "window": WindowContext,
@@ -36,6 +32,14 @@ _AGGREGATORS = {
 }
 IGNORED = -100
 _IMPOSSIBLE = -1e4
+
+
+def as_arrays(weights: Mapping[str, Tensor]) -> dict[str, np.ndarray]:
+    """Real numbers become float32."""
+    return {
+        name: value.detach().to("cpu", torch.float32 if value.is_floating_point() else value.dtype).numpy()
+        for name, value in weights.items()
+    }
 
 
 @dataclass
@@ -63,10 +67,11 @@ class FiroForTextDenoising(PreTrainedModel):
         self.window, self._context = config.context_window, config.context
         self.has_finite_context = config.context != "global_attention"
         self.reads_letters = config.token_encoder == "letters"
-        shapes = FORMAT_1_SHAPES if config.format_version == 1 else SHAPES
+        shapes = token_shape_count(config.format_version)
         self.encoder: Any = LetterEncoder(config) if self.reads_letters else nn.Embedding(shapes, config.embedding_size)
         self.aggregator = None if config.context == "none" else _AGGREGATORS[config.context](config)
         self.scorer = FeatureScorer(config) if config.use_features else None
+        self.training_report: dict[str, Any] = {}
         self.post_init()
 
     def _init_weights(self, module: nn.Module) -> None:
@@ -81,8 +86,8 @@ class FiroForTextDenoising(PreTrainedModel):
 
     def _word_vectors(self, ids: Tensor) -> Tensor:
         """Of each id, or the mean of each row of ids."""
-        rows, table = self.embedding_rows.index_select(0, ids.view(-1)), self.word_embeddings.weight
-        return table.index_select(0, rows) if ids.dim() == 1 else bag_sums(table, rows, ids.shape[1]).div_(ids.shape[1])
+        vectors = self.word_embeddings(self.embedding_rows[ids])
+        return vectors if ids.dim() == 1 else vectors.mean(1)
 
     def aggregate(
         self,
@@ -182,37 +187,42 @@ class FiroForTextDenoising(PreTrainedModel):
         return TextDenoisingOutput(loss=loss, logits=logits)
 
     def save_pretrained(self, save_directory: Any, *args: Any, **kwargs: Any) -> None:
-        self.config.checksums = weight_checksums(kwargs.get("state_dict") or self.state_dict())
+        self.config.checksums = weight_checksums(as_arrays(kwargs.get("state_dict") or self.state_dict()))
         super().save_pretrained(save_directory, *args, **kwargs)
         apply_umask(*Path(save_directory).glob("model*.safetensors"))
 
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
         """As in transformers, but for safetensors only, and weights that are missing or damaged are an error."""
-        wants_info, file = (
-            kwargs.pop("output_loading_info", False),
-            f"{pretrained_model_name_or_path}/model.safetensors",
-        )
-        resizes = kwargs.pop("ignore_mismatched_sizes", False)
-        kwargs |= {"use_safetensors": True, "output_loading_info": True, "ignore_mismatched_sizes": True}
+        hub = {name: kwargs.pop(name) for name in (*HUB_OPTIONS, "subfolder", "force_download") if name in kwargs}
+        source = Source(pretrained_model_name_or_path, CONFIG, **hub)
+        loaded = cls.from_parts(read_network(source), source.folder / WEIGHTS, *args, **kwargs)
+        model = loaded[0] if isinstance(loaded, tuple) else loaded
+        model.name_or_path = model.config.name_or_path = str(pretrained_model_name_or_path)
+        model.training_report = fetch_extras(source)
+        note_hub_access(model, hub)
+        return loaded
+
+    @classmethod
+    def from_parts(cls, parts: Parts, file: Path, *args: Any, config: Any = None, **kwargs: Any) -> Any:
+        """`kwargs` are those of `from_pretrained`, and `file` is the name to give in an error."""
+        wants_info, resizes = kwargs.pop("output_loading_info", False), kwargs.pop("ignore_mismatched_sizes", False)
+        if not isinstance(config, FiroConfig):
+            config, kwargs = FiroConfig.from_dict(dict(parts.config), return_unused_kwargs=True, **kwargs)
+        kwargs |= {"config": config, "output_loading_info": True, "ignore_mismatched_sizes": True}
+        weights = {name: torch.from_numpy(array) for name, array in parts.weights.items()}
+        # It takes a few milliseconds, which need no progress bar.
+        shows_progress = logging.is_progress_bar_enabled()
+        if shows_progress:
+            logging.disable_progress_bar()
         try:
-            loaded: Any = super().from_pretrained(pretrained_model_name_or_path, *args, **kwargs)
-        except SafetensorError as error:
-            raise damaged(file, "FiRo's weights", f"an error: {error}") from error
+            loaded: Any = super().from_pretrained(None, *args, state_dict=weights, **kwargs)
+        finally:
+            if shows_progress:
+                logging.enable_progress_bar()
         model, info = loaded
-        if info["missing_keys"]:
-            raise ValueError(
-                f"Expected a FiRo model in {pretrained_model_name_or_path}, got one without the weights "
-                f"{sorted(info['missing_keys'])[:3]}. Give a folder saved by `firo train` or by save_pretrained."
-            )
-        if not resizes:
-            drops_layers = kwargs.keys() & {"context", "use_features"}
-            if others := info["mismatched_keys"] or (not drops_layers and info["unexpected_keys"]):
-                raise damaged(file, "the weights that config.json describes", f"other ones: {sorted(others)[:3]}")
-            weights, dtype = model.state_dict(), kwargs.get("dtype") or kwargs.get("torch_dtype")
-            check_weights(file, weights, model.config.num_embeddings)
-            # A type that the caller asks for may round the weights.
-            if dtype in (None, "auto") or model.dtype == torch.float32:
-                verify_checksums(file, weight_checksums(weights), model.config.checksums, "config.json")
-        note_hub_access(model, kwargs)
-        return (model, info) if wants_info else model
+        drops_layers = any(getattr(config, name) != parts.config[name] for name in ("context", "use_features"))
+        misfits = info["mismatched_keys"] or (not drops_layers and info["unexpected_keys"])
+        if others := info["missing_keys"] or (not resizes and misfits):
+            raise damaged(file, "the weights that config.json describes", f"other ones: {sorted(others)[:3]}")
+        return loaded if wants_info else model

@@ -19,7 +19,9 @@ from hf_firo.engine.features.analysis import Analysis
 from hf_firo.engine.output.choice import choose_corrections
 from hf_firo.engine.output.wording import candidate_text
 from hf_firo.engine.text.words import BOUNDARY
+from hf_firo.model.loaded import is_cpu
 from hf_firo.model.rescoring_terms import MIN_PROBABILITY, Answers, combine, terms_of, weights_for
+from hf_firo.model.scoring import survive_fork
 
 _MAX_CANDIDATES = 5
 _CONTEXT_TOKENS = 12
@@ -65,6 +67,10 @@ class Rescorer:
     def kind(self) -> str:
         return self._model.config.model_type
 
+    @property
+    def device(self) -> torch.device:
+        return self._model.device
+
     def save_pretrained(self, folder: str | os.PathLike[str]) -> None:
         self._model.save_pretrained(folder)
         self._tokenizer.save_pretrained(folder)
@@ -87,6 +93,7 @@ class Rescorer:
         asked &= asked.sum(1, keepdims=True) > 1
         language, pieces = np.zeros((2, *own.shape))
         if asked.any():
+            survive_fork()
             questions = self._questions(analysis, logits, *asked.nonzero())
             with _MODEL_LOCK, torch.inference_mode(), _evaluating(self._model):
                 language[asked] = self._answers(questions)
@@ -173,17 +180,17 @@ class _Context:
 
 
 @lru_cache(maxsize=2)
-def _load(name: str, device: torch.device | None, **hub: Any) -> Rescorer:
+def _load(name: str, device: Any, **hub: Any) -> Rescorer:
     try:
         model, info = AutoModelForMaskedLM.from_pretrained(name, use_safetensors=True, output_loading_info=True, **hub)
     except ValueError as error:
         raise ValueError(f"Expected a masked language model as rescorer, got {name}. Try {_SUGGESTION}.") from error
     if info["missing_keys"]:
         raise ValueError(f"Expected a masked language model as rescorer, but {name} lacks its head. Try {_SUGGESTION}.")
-    return Rescorer(model.to(device), AutoTokenizer.from_pretrained(name, **hub))
+    return Rescorer(model if is_cpu(device) else model.to(device), AutoTokenizer.from_pretrained(name, **hub))
 
 
-def load_rescorer(rescorer: Any, device: torch.device | None = None, **hub: Any) -> Rescorer:
+def load_rescorer(rescorer: Any, device: Any = None, **hub: Any) -> Rescorer:
     """From a Hub id or a folder, onto `device`. A loaded model or a fill-mask pipeline stays where it is.
 
     `hub` holds options of `from_pretrained`, such as `token`.

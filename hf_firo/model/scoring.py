@@ -1,4 +1,4 @@
-"""The network as the engine's scorer: NumPy arrays in, logits out."""
+"""The torch network as the engine's scorer: NumPy arrays in, logits out."""
 
 import os
 
@@ -14,10 +14,14 @@ _IMPORTING_PROCESS = os.getpid()
 _DOUBTS_AT_ONCE = 2048
 
 
-def candidate_logits(model: FiroForTextDenoising, analysis: Analysis) -> np.ndarray:
+def survive_fork() -> None:
+    """OpenMP's threads do not survive a fork, and waiting for them would hang. DataLoader does the same."""
     if os.getpid() != _IMPORTING_PROCESS:
-        # OpenMP's threads do not survive a fork, and waiting for them would hang. DataLoader does the same.
         torch.set_num_threads(1)
+
+
+def candidate_logits(model: FiroForTextDenoising, analysis: Analysis) -> np.ndarray:
+    survive_fork()
     doubts = len(analysis.spans)
     if doubts > _DOUBTS_AT_ONCE:
         parts = np.arange(doubts) // _DOUBTS_AT_ONCE

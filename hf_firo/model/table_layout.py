@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hf_firo.engine.clusters.members import DETAILS, DISTANCE, MARKS, NONE
+from hf_firo.engine.clusters.members import DETAILS, DISTANCE, MARKS, NONE, OTHER_INITIAL
 from hf_firo.engine.clusters.space import MAX_CLUSTER_SIZE
 from hf_firo.engine.clusters.spelling import MAX_ALPHABET, letter_codes
 from hf_firo.engine.clusters.vocabulary import OWN, VOUCHED
 from hf_firo.engine.features.counts import BUCKET_SLOTS, CAPITALISED
-from hf_firo.engine.features.lexicon import format_version_of
+from hf_firo.engine.features.lexicon import Lexicon, format_version_of
 from hf_firo.engine.spans.rules import MAX_MEANT, MAX_WRITTEN
 from hf_firo.engine.text.words import SPECIAL_TOKENS
 from hf_firo.model.damage import damaged
@@ -151,3 +151,15 @@ def check_tables(file: object, arrays: Mapping[str, np.ndarray], settings: Any, 
         _check_values(file, name, arrays[name], table, sizes)
     if (arrays["flags"] & OWN).any():
         raise damaged(file, "no word of flags to be marked as a user's", "one")
+
+
+def check_order(file: object, lexicon: Lexicon) -> None:
+    """The stored clusters say how each word differs from its rivals, which is false of words that have moved."""
+    clusters, spellings = lexicon.known_clusters, lexicon.vocabulary.spellings
+    rivals, details, sizes = clusters.words[:, 0], clusters.details, np.diff(clusters.starts)
+    lengths, initials = spellings.lengths, spellings.codes[:, 1].copy()
+    is_far = np.abs(lengths.repeat(sizes) - lengths[rivals]) > details[:, DISTANCE]
+    is_mismarked = (initials.repeat(sizes) != initials[rivals]) != (details[:, MARKS] & OTHER_INITIAL != 0)
+    if len(wrong := np.flatnonzero((is_far | is_mismarked) & (clusters.words[:, 1] == NONE))):
+        lines = f"{clusters.starts.searchsorted(wrong[0], 'right')} or {rivals[wrong[0]] + 1}"
+        raise damaged(file, "the words of the tables, in their order", f"another word on line {lines}")

@@ -1,32 +1,31 @@
 """FiRo's tokenizer: the vocabulary, and the tables that find and describe candidates."""
 
 import json
-from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from transformers import PreTrainedTokenizer
 
-from hf_firo._files import apply_umask
-from hf_firo.engine.calibration import FORMAT_1_SHIFTS, calibrate, calibration_of
+from hf_firo.engine.calibration import calibrate, calibration_of
 from hf_firo.engine.features.analysis import Analysis, analyse
 from hf_firo.engine.features.lexicon import Lexicon
 from hf_firo.engine.features.reading import tokenize
 from hf_firo.engine.settings import Settings
 from hf_firo.engine.text.characters import fold
 from hf_firo.engine.text.words import BOUNDARY, SPECIAL_TOKENS, UNKNOWN
-from hf_firo.model.configuration import FORMAT_VERSION, check_format_version
+from hf_firo.model.conversion import TOKENIZER_KEYS
 from hf_firo.model.damage import damaged
-from hf_firo.model.lexicon_files import TOKENIZER_CONFIG, read_lexicon
-
-FILE_NAMES = {"vocab_file": "vocab.txt", "tables_file": "tables.safetensors"}
-
-
-@lru_cache(maxsize=4)
-def _personalised(lexicon: Lexicon, entries: tuple[str, ...]) -> Lexicon:
-    return lexicon.with_own_words(entries) if entries else lexicon
+from hf_firo.model.folder import (
+    FILE_NAMES,
+    TOKENIZER_CONFIG,
+    check_states_version,
+    read_lexicon,
+    table_checksums,
+    write_lexicon,
+)
+from hf_firo.model.loaded import with_own_words
 
 
 class FiroTokenizer(PreTrainedTokenizer):
@@ -36,8 +35,7 @@ class FiroTokenizer(PreTrainedTokenizer):
         vocab_file: The vocabulary, a token on each line.
         tables_file: The counts, edit costs and clusters.
         user_words: Words that were given to a pipeline as `vocabulary` and saved with it.
-        calibration: The shifts that were fitted to the model, by name. Without them it gets those of format 1.
-        checksums: Those of the words and of each table, which are verified if given, and always saved.
+        kwargs: The other entries of tokenizer_config.json, which docs/model.md describes.
     """
 
     vocab_files_names = FILE_NAMES
@@ -47,32 +45,31 @@ class FiroTokenizer(PreTrainedTokenizer):
         vocab_file: str | Path | None = None,
         tables_file: str | Path | None = None,
         user_words: Sequence[str] = (),
-        format_version: int | None = None,
-        calibration: Mapping[str, float] | None = None,
-        checksums: Mapping[str, str] | None = None,
         **kwargs: Any,
     ) -> None:
-        # Only `from_pretrained` gives a name, and every saved folder states its version.
-        if format_version is None and "name_or_path" in kwargs:
-            raise damaged(f"{kwargs['name_or_path']}/{TOKENIZER_CONFIG}", "a format_version", "none, or no such file")
-        check_format_version(FORMAT_VERSION if format_version is None else format_version)
+        # Only `from_pretrained` gives a name.
+        if "name_or_path" in kwargs:
+            check_states_version(kwargs, kwargs["name_or_path"])
         if vocab_file is None or tables_file is None:
             missing = "vocab.txt" if vocab_file is None else "tables.safetensors"
             raise ValueError(
                 f"Expected {missing} in the model folder {kwargs.get('name_or_path', '')}, but it is missing. "
                 "Copy the whole folder, or save the tokenizer beside the model."
             )
-        if isinstance(user_words, str) or not all(isinstance(word, str) for word in user_words):
-            raise damaged(TOKENIZER_CONFIG, "user_words to be a list of strings", repr(user_words))
-        self._lexicon, kwargs["checksums"] = read_lexicon(Path(vocab_file), Path(tables_file), checksums)
-        if format_version not in (None, self._lexicon.format_version):
-            raise damaged(tables_file, f"tables of format {format_version}", f"format {self._lexicon.format_version}")
-        self.user_words, format_version = list(user_words), self._lexicon.format_version
-        shifts = FORMAT_1_SHIFTS if calibration is None else calibration
-        self.shifts = calibration_of(shifts)
+        kwargs["user_words"] = list(user_words) if isinstance(user_words, tuple) else user_words
+        self._lexicon, kwargs = read_lexicon(Path(vocab_file), Path(tables_file), kwargs)
+        self.folder = Path(vocab_file).parent
+        self.user_words, self.shifts = list(kwargs["user_words"]), calibration_of(kwargs["calibration"])
+        kwargs["checksums"] = table_checksums(
+            self._lexicon.vocabulary.words, self._lexicon.arrays, self._lexicon.settings
+        )
         kwargs.setdefault("unk_token", SPECIAL_TOKENS[UNKNOWN])
         kwargs.setdefault("pad_token", SPECIAL_TOKENS[BOUNDARY])
-        super().__init__(user_words=self.user_words, format_version=format_version, calibration=dict(shifts), **kwargs)
+        super().__init__(**kwargs)
+
+    def own_config(self) -> dict[str, Any]:
+        """The entries of tokenizer_config.json that are FiRo's."""
+        return {key: self.init_kwargs[key] for key in TOKENIZER_KEYS} | {"user_words": list(self.user_words)}
 
     @classmethod
     def from_pretrained(cls, *args: Any, **kwargs: Any) -> Any:
@@ -106,8 +103,7 @@ class FiroTokenizer(PreTrainedTokenizer):
     def save_vocabulary(self, save_directory: str, filename_prefix: str | None = None) -> tuple[str, ...]:
         prefix = f"{filename_prefix}-" if filename_prefix else ""
         paths = [Path(save_directory, prefix + name) for name in self.vocab_files_names.values()]
-        self._lexicon.save(*paths)
-        apply_umask(*paths)
+        write_lexicon(self._lexicon, *paths)
         return tuple(map(str, paths))
 
     @property
@@ -117,7 +113,7 @@ class FiroTokenizer(PreTrainedTokenizer):
 
     def lexicon(self, vocabulary: Sequence[str] = ()) -> Lexicon:
         """With the saved `user_words`, and these."""
-        return _personalised(self._lexicon, (*self.user_words, *vocabulary))
+        return with_own_words(self._lexicon, self.user_words, vocabulary)
 
     def analyse(
         self,

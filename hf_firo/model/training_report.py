@@ -7,7 +7,7 @@ from typing import Any
 
 from hf_firo._files import read_json, write_json
 
-_FILE = "training.json"
+REPORT = "training.json"
 # The titles of the figures that `firo adapt` adds.
 ADAPTATION_MEASURES = {
     "typos_repaired": "Made-up typos repaired (%)",
@@ -19,9 +19,9 @@ ADAPTATION_MEASURES = {
 
 def read_report(folder: str | os.PathLike[str]) -> dict[str, Any]:
     """Empty if the folder has none."""
-    path = Path(folder, _FILE)
+    path = Path(folder, REPORT)
     return read_json(path) if path.is_file() else {}
 
 
 def write_report(folder: str | os.PathLike[str], report: Mapping[str, Any]) -> None:
-    write_json(Path(folder, _FILE), report)
+    write_json(Path(folder, REPORT), report)

@@ -3,22 +3,21 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from hf_firo.pipeline.denoising import TASK
+# Ours, or any function from a list of texts to a list of texts.
+AnyDenoiser = Callable[[list[str]], Any]
+Denoiser = AnyDenoiser
 
-# Our pipeline, or any function from a list of texts to a list of texts.
-Denoiser = Callable[[list[str]], Any]
 
-
-def checked_denoiser(denoiser: Any) -> Denoiser:
+def checked_denoiser(denoiser: Any) -> AnyDenoiser:
     if not callable(denoiser):
         raise TypeError(
-            f"Expected the denoiser to be a pipeline or a function from a list of texts to a list of texts, "
-            f'got {denoiser!r:.60}. For a model of ours, write pipeline("{TASK}", model=...).'
+            "Expected the denoiser to be a pipeline or a function from a list of texts to a list of texts, "
+            f"got {denoiser!r:.60}. For a model of ours, write hf_firo.Denoiser(model=...)."
         )
     return denoiser
 
 
-def run_denoiser(denoiser: Denoiser, texts: list[str]) -> list[Mapping[str, Any]]:
+def run_denoiser(denoiser: AnyDenoiser, texts: list[str]) -> list[Mapping[str, Any]]:
     """Any denoiser's results in our pipeline's form. A plain function's have no `corrections`."""
     outputs = denoiser(list(texts))
     listed = [] if isinstance(outputs, str) or not hasattr(outputs, "__iter__") else list(outputs)

@@ -1,45 +1,51 @@
-"""The `text-denoising` pipeline."""
+"""The `text-denoising` pipeline: a `Denoiser` in the form of transformers."""
 
-import copy
+import logging
 import os
-from collections.abc import Callable, Iterator
 from functools import partial
-from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
-import numpy as np
 from huggingface_hub import CommitInfo
 from transformers import Pipeline
 
+from hf_firo import TASK
 from hf_firo.engine.corrections import Denoised
 from hf_firo.engine.denoiser import Engine
-from hf_firo.engine.features.analysis import Analysis
 from hf_firo.engine.settings import Settings
+from hf_firo.model.architecture import check_weights, is_default_kind
+from hf_firo.model.compiled_network import compiled_scorer
 from hf_firo.model.hub_access import hub_access, note_hub_access
-from hf_firo.model.network import FiroForTextDenoising
-from hf_firo.model.rescoring import Rescorer, load_rescorer
+from hf_firo.model.loaded import LoadedModel
+from hf_firo.model.network import FiroForTextDenoising, as_arrays
 from hf_firo.model.scoring import candidate_logits
 from hf_firo.model.tokenizer import FiroTokenizer
-from hf_firo.model.training_report import read_report, write_report
-from hf_firo.pipeline.inputs import batched, checked_texts, is_stream
-from hf_firo.pipeline.options import Options, checked_options, whole_number
-from hf_firo.pipeline.workers import map_in_workers
+from hf_firo.pipeline.denoiser import Denoiser
+from hf_firo.pipeline.options import checked_options
 
-TASK = "text-denoising"
+
+def _hides_device(record: logging.LogRecord) -> bool:
+    """transformers 4 announces the device as a warning."""
+    return not str(record.msg).startswith("Device set to use")
+
+
+def _weight_stamps(module: Any) -> list[Any]:
+    """Torch counts the changes to each tensor, but for those that were made in inference mode."""
+    tensors = (*module._parameters.values(), *module._buffers.values())
+    stamps: list[Any] = [(tensor.data_ptr(), tensor.is_inference() or tensor._version) for tensor in tensors]
+    return stamps + [_weight_stamps(child) for child in module._modules.values()]
 
 
 class TextDenoisingPipeline(Pipeline):
     """Repairs typos and leaves every other character as it is. docs/pipeline.md describes the options.
 
-    The engine does the work, a whole batch at a time, because the stock loop alone takes longer for a text than we do.
+    Its `Denoiser` works on a whole batch at a time, because the stock loop alone takes longer for a text than we do.
     """
 
     _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False  # type: ignore[assignment]
     _load_tokenizer = True  # type: ignore[assignment]
     model: FiroForTextDenoising
     tokenizer: FiroTokenizer
-    # Set by `import hf_firo`, because hf_firo.hub builds on this class.
-    uploader: ClassVar[Callable[..., CommitInfo]]
+    _light: tuple[Any, Denoiser] | None = None
 
     def __init__(self, model: FiroForTextDenoising, tokenizer: FiroTokenizer | None = None, **kwargs: Any) -> None:
         if not isinstance(model, FiroForTextDenoising) or not isinstance(tokenizer, FiroTokenizer):
@@ -47,73 +53,54 @@ class TextDenoisingPipeline(Pipeline):
                 f"Expected a FiRo model and its tokenizer, got {type(model).__name__} and {type(tokenizer).__name__}. "
                 "Give model= a folder saved by `firo train` or by save_pretrained."
             )
-        if tokenizer.vocab_size != model.config.vocab_size:
-            raise ValueError(
-                f"Expected a tokenizer with the model's {model.config.vocab_size} words, got {tokenizer.vocab_size}. "
-                "Use the tokenizer that was saved with the model."
-            )
-        if model.config.format_version < tokenizer.lexicon().format_version:
-            raise ValueError("Expected a tokenizer of the model's format, got a later one. Use the one saved with it.")
         # Most of the work is on the CPU anyway, and a process that has used CUDA cannot fork.
         if kwargs.get("device") is None and not getattr(model, "hf_device_map", None):
             kwargs["device"] = model.device
-        super().__init__(model.eval(), tokenizer, **{"task": TASK, **kwargs})
+        logger = logging.getLogger(Pipeline.__module__)
+        logger.addFilter(_hides_device)
+        try:
+            super().__init__(model.eval(), tokenizer, **{"task": TASK, **kwargs})
+        finally:
+            logger.removeFilter(_hides_device)
+        # This loads a rescorer, and a pickle then holds it.
+        self._preprocess_params = self.options()._asdict()
 
     def _sanitize_parameters(self, **given: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
         note_hub_access(self.model, given)
-        return self._checked(given), {}, {}
+        return checked_options(given), {}, {}
 
-    def _checked(self, given: dict[str, Any]) -> dict[str, Any]:
-        if given.get("rescorer") is not None:
-            given = given | {"rescorer": load_rescorer(given["rescorer"], self.device, **hub_access(self.model))}
-        return checked_options(given)
+    @property
+    def light(self) -> Denoiser:
+        """The `Denoiser` of this pipeline. It is made anew if the model has changed, as by training."""
+        model, tokenizer = self.model, self.tokenizer
+        config = vars(model.config) | {"rescorer_weights": dict(model.config.rescorer_weights)}
+        stamp = _weight_stamps(model), config, tokenizer, tokenizer.own_config(), self._batch_size, self._num_workers
+        if self._light is None or self._light[0] != stamp:
+            sizes: dict[str, Any] = {"batch_size": self._batch_size, "num_workers": self._num_workers}
+            options = sizes | hub_access(model) | self._preprocess_params
+            self._light = stamp, Denoiser(self._loaded(), device=model.device, **options)
+        return self._light[1]
 
-    def options(self, **given: Any) -> Options:
-        """The options of this pipeline, with those of a call over them."""
-        return Options(**self._preprocess_params | self._checked(given) if given else self._preprocess_params)
+    def _loaded(self) -> LoadedModel:
+        model, tokenizer = self.model, self.tokenizer
+        config, weights = model.config.to_diff_dict(), as_arrays(model.state_dict())
+        score: Any = partial(candidate_logits, model)
+        if is_default_kind(config) and model.device.type == "cpu":
+            check_weights("the pipeline's model", weights, config)
+            score = compiled_scorer(config, weights)
+        of_tokenizer = tokenizer.own_config(), tokenizer.plain_lexicon
+        return LoadedModel(config, weights, *of_tokenizer, score, model.training_report, tokenizer.folder)
 
-    def engine(self, **given: Any) -> Engine:
-        """The engine that a call with these options runs."""
-        return self._engine(self.options(**given))
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_light": None}
 
-    def _engine(self, options: Options) -> Engine:
-        *fields, rescorer = options
-        settings, model = Settings(*fields), self.model
-        lexicon = self.tokenizer.lexicon(settings.vocabulary)
-        score = partial(candidate_logits, model) if rescorer is None else partial(self._rescored, rescorer)
-        window = model.window if model.has_finite_context and rescorer is None else None
-        return Engine(lexicon, self.tokenizer.shifts, score, settings, window, model.reads_letters)
-
-    def _rescored(self, rescorer: Rescorer, analysis: Analysis) -> np.ndarray:
-        logits = candidate_logits(self.model, analysis)
-        return rescorer.rescore(analysis, logits, self.model.config.rescorer_weights)
-
-    def __call__(  # type: ignore[override]
-        self, inputs: Any, *, batch_size: int | None = None, num_workers: int | None = None, **given: Any
-    ) -> Any:
+    def __call__(self, inputs: Any, **options: Any) -> Any:  # type: ignore[override]
         """A list of results for a string or a collection of strings; an iterator for a generator or a dataset."""
-        engine = partial(self._engine, self.options(**given))
-        batch_size = self._batch_size if batch_size is None else batch_size
-        if batch_size is not None:
-            batch_size = whole_number("batch_size", batch_size, 1)
-        workers = self.workers(num_workers)
-        if isinstance(inputs, str):
-            return engine().correct([inputs])
-        if not is_stream(inputs):
-            return list(_results(engine, list(checked_texts(inputs)), batch_size, workers))
-        # A generator may be waiting for a person or a socket, so it is read ahead only for batches or for workers.
-        if batch_size is None and workers < 2 and not hasattr(inputs, "__len__"):
-            batch_size = 1
-        return _results(engine, checked_texts(inputs), batch_size, workers)
-
-    def workers(self, num_workers: int | None = None) -> int:
-        """How many processes a call with this option uses. A GPU is not shared among them."""
-        count = self._num_workers if num_workers is None else num_workers
-        return 1 if count is None or not whole_number("num_workers", count, 0) or self.device.type != "cpu" else count
+        return self.light(inputs, **options)
 
     # The stock loop's three stages, for whoever drives it, as `run_single` does.
     def preprocess(self, text: str, **options: Any) -> tuple[str, Engine]:  # type: ignore[override]
-        return text, self.engine() if options == self._preprocess_params else self.engine(**options)
+        return text, self.engine(**options)
 
     def _forward(self, job: tuple[str, Engine]) -> list[Denoised]:  # type: ignore[override]
         return job[1].correct([job[0]])
@@ -121,37 +108,26 @@ class TextDenoisingPipeline(Pipeline):
     def postprocess(self, results: list[Denoised]) -> Denoised:  # type: ignore[override]
         return results[0]
 
+    def options(self, **given: Any) -> Settings:
+        return self.light.options(**given)
+
+    def engine(self, **given: Any) -> Engine:
+        return self.light.engine(**given)
+
+    def workers(self, num_workers: int | None = None) -> int:
+        return self.light.workers(num_workers)
+
     def user_words(self) -> list[str]:
-        return list(dict.fromkeys([*self.tokenizer.user_words, *self.options().vocabulary]))
+        return self.light.user_words()
 
     def training_report(self) -> dict[str, Any]:
-        """What the trainer left in the folder that the model was loaded from."""
-        return read_report(self.model.name_or_path) if self.model.name_or_path else {}
+        return self.light.training_report()
 
     def save_pretrained(self, save_directory: str | os.PathLike, **kwargs: Any) -> None:  # type: ignore[override]
-        """Save the model and its tokenizer, with the words that were given to `pipeline()` as `vocabulary`.
-
-        Unlike the stock method this copies no code, so loading needs `import hf_firo` and no `trust_remote_code`.
-        """
-        if kwargs.pop("push_to_hub", False):
-            self.save_pretrained(save_directory)
-            self.push_to_hub(kwargs.pop("repo_id", Path(save_directory).resolve().name), **kwargs)
-            return
-        Path(save_directory).mkdir(parents=True, exist_ok=True)
-        tokenizer = copy.copy(self.tokenizer)
-        tokenizer.user_words = self.user_words()
-        tokenizer.save_pretrained(save_directory, **kwargs)
-        # A model from the Hub names a file of its repository here, which the new folder will not have.
-        vars(self.model.config).pop("auto_map", None)
-        self.model.save_pretrained(save_directory, **kwargs)
-        if report := self.training_report():
-            write_report(save_directory, report)
+        """Unlike the stock method this copies no code, so loading needs `import hf_firo` and no `trust_remote_code`."""
+        self._light = None  # A change through a tensor's `data` leaves no stamp.
+        self.light.save_pretrained(save_directory, **kwargs)
 
     def push_to_hub(self, repo_id: str, **options: Any) -> CommitInfo:  # type: ignore[override]
-        """Upload the weights, the tokenizer and a generated model card in one commit. docs/hub.md has the options."""
-        return type(self).uploader(self, repo_id, **options)
-
-
-def _results(engine: Callable[[], Engine], texts: Any, batch_size: int | None, workers: int) -> Iterator[Denoised]:
-    for results in map_in_workers(Engine.correct, engine, batched(texts, batch_size), workers):
-        yield from results
+        self._light = None
+        return self.light.push_to_hub(repo_id, **options)

@@ -1,12 +1,16 @@
 """The containers that texts may come in."""
 
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from torch.utils.data import Dataset, IterableDataset
-
 # Larger batches take more memory and are hardly faster.
 _BATCH_LENGTH = 120_000
+
+
+def _is_torch(inputs: Any, kind: str) -> bool:
+    """Whoever holds a torch dataset has imported torch."""
+    return isinstance(inputs, getattr(sys.modules.get("torch.utils.data"), kind, ()))
 
 
 def is_stream(inputs: Any) -> bool:
@@ -15,14 +19,14 @@ def is_stream(inputs: Any) -> bool:
         raise TypeError(f"Expected texts, got a table ({type(inputs).__name__}). Pass its text column: table['text'].")
     if isinstance(inputs, bytes | bytearray):
         raise TypeError("Expected text, got bytes. Decode them first: data.decode('utf-8').")
-    if isinstance(inputs, set | frozenset) or not isinstance(inputs, Iterable | Dataset):
+    if isinstance(inputs, set | frozenset) or not (isinstance(inputs, Iterable) or _is_torch(inputs, "Dataset")):
         raise TypeError(f"Expected a string, or a list, column or generator of strings, got {type(inputs).__name__}.")
-    return isinstance(inputs, Dataset) or not hasattr(inputs, "__len__")
+    return _is_torch(inputs, "Dataset") or not hasattr(inputs, "__len__")
 
 
 def items(inputs: Any) -> Iterable[Any]:
     """An indexed torch dataset need not know how to end a loop, so it is read up to its length."""
-    is_indexed = isinstance(inputs, Dataset) and not isinstance(inputs, IterableDataset)
+    is_indexed = _is_torch(inputs, "Dataset") and not _is_torch(inputs, "IterableDataset")
     return map(inputs.__getitem__, range(len(inputs))) if is_indexed else inputs
 
 

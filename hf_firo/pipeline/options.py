@@ -3,27 +3,19 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from numbers import Integral, Real
-from typing import Any, NamedTuple
+from typing import Any
 
-from hf_firo.engine.settings import NOISES
-from hf_firo.model.rescoring import Rescorer, load_rescorer
+from hf_firo.engine.settings import NOISES, Settings
+from hf_firo.model.damage import damaged
+from hf_firo.model.folder import TOKENIZER_CONFIG
 
 # What `pipeline()` passes on after it has used it to load the model.
 _LOADING_OPTIONS = {"local_files_only"}
-
-
-class Options(NamedTuple):
-    """The engine's `Settings`, and then the rescorer."""
-
-    noise: str = NOISES[0]
-    noise_rate: float | None = None
-    threshold: float | None = None
-    top_k: int = 0
-    vocabulary: tuple[str, ...] = ()
-    ignore: tuple[re.Pattern[str], ...] = ()
-    protect: bool = True
-    rescorer: Rescorer | None = None
+# They change the form of the results, which a guard or a certificate relies on.
+CALL_OPTIONS = ("is_split_into_words", "offset_unit")
+Options = Settings
 
 
 def _number(name: str, value: Any, kind: type, expected: str, in_range: Callable[[Any], bool]) -> Any:
@@ -63,10 +55,16 @@ def _patterns(patterns: Any) -> tuple[re.Pattern[str], ...]:
     return tuple(compiled)
 
 
-def _switch(value: Any) -> bool:
+def switch(name: str, value: Any) -> bool:
     if not isinstance(value, bool):
-        raise TypeError(f"Expected protect to be True or False, got {value!r}.")
+        raise TypeError(f"Expected {name} to be True or False, got {value!r}.")
     return value
+
+
+def _verdicts(value: Any) -> Any:
+    from hf_firo.review.reading import checked_verdicts
+
+    return checked_verdicts(value)
 
 
 def _noise(value: Any) -> str:
@@ -82,17 +80,43 @@ _CHECKS: dict[str, Callable[[Any], Any]] = {
     "top_k": lambda value: whole_number("top_k", value, 0),
     "vocabulary": _vocabulary,
     "ignore": _patterns,
-    "protect": _switch,
-    "rescorer": load_rescorer,
+    "protect": partial(switch, "protect"),
+    "inspect": partial(switch, "inspect"),
+    "reviewed": _verdicts,
+    "rescorer": lambda value: value,
 }
 
 
 def checked_options(given: Mapping[str, Any]) -> dict[str, Any]:
-    """`given` in the form that `Options` holds. None stands for an option's default."""
+    """`given` in the form that `Settings` holds, but for a rescorer, which is not loaded yet. None is the default."""
+    if misplaced := sorted(given.keys() & CALL_OPTIONS):
+        raise TypeError(
+            f"Expected {misplaced[0]} in a call, not as a setting. Write denoise(texts, {misplaced[0]}=...)."
+        )
     if unknown := sorted(given.keys() - _CHECKS.keys() - _LOADING_OPTIONS):
-        raise TypeError(f"Unknown options {unknown}. Expected some of {[*_CHECKS, 'batch_size']}.")
+        raise TypeError(f"Unknown options {unknown}. Expected some of {[*_CHECKS, *CALL_OPTIONS, 'batch_size']}.")
     return {
-        name: Options._field_defaults[name] if value is None else _CHECKS[name](value)
+        name: Settings._field_defaults[name] if value is None else _CHECKS[name](value)
         for name, value in given.items()
         if name in _CHECKS
     }
+
+
+def as_saved(settings: Settings) -> dict[str, Any]:
+    """The options that differ from their defaults, as JSON. The vocabulary and the rescorer are saved elsewhere."""
+    saved = {
+        "vocabulary": (),
+        "ignore": tuple({"pattern": pattern.pattern, "flags": pattern.flags} for pattern in settings.ignore),
+        "rescorer": None if settings.rescorer is None else True,
+    }
+    defaults = Settings._field_defaults
+    return {name: value for name, value in (settings._asdict() | saved).items() if value != defaults[name]}
+
+
+def from_saved(saved: Any) -> dict[str, Any]:
+    """Anyone may have written them, so they name no file and no model: `rescorer` only says that there is one."""
+    try:
+        ignore = [re.compile(**pattern) for pattern in saved.get("ignore", ())]
+        return checked_options(saved | {"ignore": ignore, "rescorer": bool(saved.get("rescorer")) or None})
+    except (TypeError, ValueError, AttributeError, re.error) as error:
+        raise damaged(TOKENIZER_CONFIG, "options that this hf-firo knows", f"an error: {error}") from error

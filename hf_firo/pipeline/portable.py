@@ -4,19 +4,16 @@ import hashlib
 import os
 import threading
 from functools import lru_cache
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import transformers
-from transformers.utils import cached_file
-
+from hf_firo import DEFAULT_MODEL, __version__
 from hf_firo.engine.corrections import Denoised
-from hf_firo.pipeline.denoising import TASK, TextDenoisingPipeline
-from hf_firo.pipeline.options import checked_options
-from hf_firo.pipeline.registration import DEFAULT_MODEL
+from hf_firo.model.folder import CONFIG
+from hf_firo.model.locating import HUB_OPTIONS, Source
+from hf_firo.pipeline.denoiser import Denoiser
+from hf_firo.pipeline.options import CALL_OPTIONS, checked_options
 
-HUB_OPTIONS = ("revision", "token", "cache_dir", "local_files_only")
 _LOADING_OPTIONS = (*HUB_OPTIONS, "device", "rescorer", "batch_size", "num_workers")
 _LOADING_LOCK = threading.Lock()
 
@@ -41,8 +38,8 @@ def _name(option: str, value: Any) -> str:
 
 
 @lru_cache(maxsize=2)
-def _load(model: str | None, options: tuple[tuple[str, Any], ...], identity: tuple[str, ...]) -> TextDenoisingPipeline:
-    return transformers.pipeline(TASK, model=model or DEFAULT_MODEL, **dict(options))  # type: ignore[call-overload]
+def _load(model: str | None, options: tuple[tuple[str, Any], ...], identity: tuple[str, ...]) -> Denoiser:
+    return Denoiser(model, **dict(options))
 
 
 class PortableDenoiser:
@@ -52,16 +49,17 @@ class PortableDenoiser:
         loading = {name: value for name in _LOADING_OPTIONS if (value := options.pop(name, None)) is not None}
         if isinstance(options.get("vocabulary"), set | frozenset):
             options["vocabulary"] = sorted(options["vocabulary"], key=str)
-        self.options = dict(sorted(checked_options(options).items()))
+        of_call = {name: options.pop(name) for name in CALL_OPTIONS if name in options}
+        self.options = dict(sorted((checked_options(options) | of_call).items()))
         model = _name("model", DEFAULT_MODEL if model is None else model)
         if not Path(model).is_dir():
-            config = cached_file(model, "config.json", **{key: loading[key] for key in HUB_OPTIONS if key in loading})
-            # The cache names a snapshot by its commit. So all workers load the same one.
-            loading["revision"] = Path(str(config)).parent.name
+            # So all workers load the same commit.
+            source = Source(model, CONFIG, **{key: loading[key] for key in HUB_OPTIONS if key in loading})
+            loading["revision"] = source.folder.name
         if "rescorer" in loading:
             loading["rescorer"] = _name("rescorer", loading["rescorer"])
         folders = [name for name in (model, loading.get("rescorer")) if name and Path(name).is_dir()]
-        self._identity = (version("hf-firo"), *map(_folder_digest, folders))
+        self._identity = (__version__, *map(_folder_digest, folders))
         # The built-in model may have another path on a worker's machine.
         self._model = None if model == _name("model", DEFAULT_MODEL) else model
         self._loading = tuple(sorted(loading.items()))

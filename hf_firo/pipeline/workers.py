@@ -4,19 +4,19 @@ import gc
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from functools import partial
-from itertools import islice, tee
+from itertools import islice
 from typing import Any, TypeVar
 
-import torch
-
 from hf_firo.engine.denoiser import Engine
-from hf_firo.engine.streaming import LinePart, denoise_stream
+from hf_firo.engine.streaming import LinePart, correct_lines, line_parts
+from hf_firo.engine.text.sections import sections
 
 Tool = TypeVar("Tool")
 Job = TypeVar("Job")
@@ -29,8 +29,9 @@ _function: Callable[[Any], Any]
 
 def _start_worker(function: Callable[[Any, Any], Any], make_tool: Callable[[], Any]) -> None:
     global _function
-    torch.set_num_threads(1)
     _function = partial(function, make_tool())
+    if torch := sys.modules.get("torch"):
+        torch.set_num_threads(1)
     # The collector would walk, and so copy, all that a fork inherits.
     gc.freeze()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -85,39 +86,9 @@ def map_in_workers(
         pool.shutdown(cancel_futures=True)
 
 
-class _StandIn:
-    """An engine that has its sections corrected elsewhere."""
-
-    def __init__(self, engine: Engine, correct_section: Callable[..., Any]) -> None:
-        self._engine, self.correct_section = engine, correct_section
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._engine, name)
-
-
-def _correct_section(engine: Engine, arguments: tuple[Any, ...]) -> Any:
-    return engine.correct_section(*arguments)
-
-
 def stream_in_workers(
     make_engine: Callable[[], Engine], pieces: Iterable[str], workers: int
 ) -> Iterator[list[LinePart]]:
-    """`denoise_stream`, run twice: one run goes ahead and hands out its sections, the other takes their corrections."""
-    engine = make_engine()
-    if workers < 2:
-        return denoise_stream(engine, pieces)
-    ahead, behind = tee(pieces)
-    asked: list[tuple[Any, ...]] = []
-
-    def ask(*arguments: Any) -> list[Any]:
-        asked.append(arguments)
-        return []
-
-    def jobs() -> Iterator[tuple[Any, ...]]:
-        for _ in denoise_stream(_StandIn(engine, ask), ahead):  # type: ignore[arg-type]
-            yield from asked
-            asked.clear()
-        yield from asked
-
-    answers = map_in_workers(_correct_section, make_engine, jobs(), workers)
-    return denoise_stream(_StandIn(engine, lambda *_: next(answers)), behind)  # type: ignore[arg-type]
+    """`denoise_stream`, with each section as a job."""
+    jobs = sections(pieces, make_engine().joins_lines)
+    return line_parts(map_in_workers(correct_lines, make_engine, jobs, workers))

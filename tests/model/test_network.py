@@ -3,7 +3,7 @@ import torch
 from transformers import AutoTokenizer, pipeline
 
 from hf_firo import FiroConfig, FiroForTextDenoising
-from hf_firo.model.configuration import CONTEXTS, TOKEN_ENCODERS
+from hf_firo.model.architecture import CONTEXTS, TOKEN_ENCODERS
 from hf_firo.model.layers import MAX_GLOBAL_TOKENS
 
 
