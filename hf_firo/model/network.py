@@ -208,7 +208,8 @@ class FiroForTextDenoising(PreTrainedModel):
         """`kwargs` are those of `from_pretrained`, and `file` is the name to give in an error."""
         wants_info, resizes = kwargs.pop("output_loading_info", False), kwargs.pop("ignore_mismatched_sizes", False)
         if not isinstance(config, FiroConfig):
-            config, kwargs = FiroConfig.from_dict(dict(parts.config), return_unused_kwargs=True, **kwargs)
+            changes = {name: kwargs.pop(name) for name in kwargs.keys() & parts.config.keys() - {"dtype"}}
+            config = FiroConfig.from_dict(parts.config | changes)
         kwargs |= {"config": config, "output_loading_info": True, "ignore_mismatched_sizes": True}
         weights = {name: torch.from_numpy(array) for name, array in parts.weights.items()}
         # It takes a few milliseconds, which need no progress bar.
