@@ -19,6 +19,7 @@ from hf_firo.model.loaded import LoadedModel
 from hf_firo.model.network import FiroForTextDenoising, as_arrays
 from hf_firo.model.scoring import candidate_logits
 from hf_firo.model.tokenizer import FiroTokenizer
+from hf_firo.model.training_report import read_report
 from hf_firo.pipeline.denoiser import Denoiser
 from hf_firo.pipeline.options import checked_options
 
@@ -74,7 +75,8 @@ class TextDenoisingPipeline(Pipeline):
         """The `Denoiser` of this pipeline. It is made anew if the model has changed, as by training."""
         model, tokenizer = self.model, self.tokenizer
         config = vars(model.config) | {"rescorer_weights": dict(model.config.rescorer_weights)}
-        stamp = _weight_stamps(model), config, tokenizer, tokenizer.own_config(), self._batch_size, self._num_workers
+        stamp = _weight_stamps(model), config, model.training_report, tokenizer, tokenizer.own_config()
+        stamp += (model.name_or_path,)  # type: ignore[assignment]  # INTERIM
         if self._light is None or self._light[0] != stamp:
             sizes: dict[str, Any] = {"batch_size": self._batch_size, "num_workers": self._num_workers}
             options = sizes | hub_access(model) | self._preprocess_params
@@ -89,7 +91,8 @@ class TextDenoisingPipeline(Pipeline):
             check_weights("the pipeline's model", weights, config)
             score = compiled_scorer(config, weights)
         of_tokenizer = tokenizer.own_config(), tokenizer.plain_lexicon
-        return LoadedModel(config, weights, *of_tokenizer, score, model.training_report, tokenizer.folder)
+        report = (model.name_or_path and read_report(model.name_or_path)) or model.training_report  # INTERIM
+        return LoadedModel(config, weights, *of_tokenizer, score, report, tokenizer.folder)
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_light": None}
