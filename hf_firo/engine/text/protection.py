@@ -139,20 +139,31 @@ def _find_marks(texts: Sequence[str], joined: str, what: Collection[str], masks:
             signs[match.start()] = True
 
 
+def block_characters(texts: Sequence[str], joined: str) -> np.ndarray:
+    """A mask of the blocks of code in `joined`, which is `texts` with one line feed between each two."""
+    blocks, offset = np.zeros(len(joined), dtype=np.bool_), 0
+    for text in texts if may_hold_block(joined) else ():
+        for start, end in block_spans(text):
+            blocks[offset + start : offset + end] = True
+        offset += len(text) + 1
+    return blocks
+
+
 def protected_characters(
-    texts: Sequence[str], joined: str, points: np.ndarray, characters: np.ndarray, what: Collection[str] = CODE
+    texts: Sequence[str],
+    joined: str,
+    points: np.ndarray,
+    characters: np.ndarray,
+    what: Collection[str] = CODE,
+    blocks: np.ndarray | None = None,
 ) -> np.ndarray:
-    """A mask over `joined`, which is `texts` with one line feed between each two. `what` is among `PROTECTIONS`."""
+    """A mask over `joined` of `what`, which is among `PROTECTIONS`. `blocks` masks those, if they are known."""
     masks = np.zeros((2, len(points)), dtype=np.bool_)
     _find_marks(texts, joined, what, masks)
     _protect_runs(points, characters, masks, "code_runs" in what, "logs" in what, "long_runs" in what)
     protected: np.ndarray = masks[0]
-    if "blocks" in what and may_hold_block(joined):
-        offset = 0
-        for text in texts:
-            for start, end in block_spans(text):
-                protected[offset + start : offset + end] = True
-            offset += len(text) + 1
+    if "blocks" in what and (blocks is not None or may_hold_block(joined)):
+        protected |= block_characters(texts, joined) if blocks is None else blocks
     return protected
 
 

@@ -1,0 +1,41 @@
+"""What a step of the plain form gives, and what steps share to find it."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+# A longer run is changed one character at a time. Any other cut would depend on where a section begins.
+MAX_RUN = 1000
+MAX_WORD = 40
+_LINE_END = re.compile(r"\n|\Z")
+
+
+class Change(NamedTuple):
+    """Write `text` for a span. Neither holds a line feed."""
+
+    start: int
+    end: int
+    text: str
+
+
+def around(text: str, start: int, end: int, reach: int) -> tuple[str, str]:
+    """What stands before and after a span, within its line."""
+    return text[max(start - reach, 0) : start].rpartition("\n")[2], text[end : end + reach].partition("\n")[0]
+
+
+def word_around(text: str, start: int, end: int) -> tuple[int, int]:
+    """A span with the letters and digits that touch it, unless they are too many for a word."""
+    first, last = start, end
+    while first and start - first <= MAX_WORD and text[first - 1].isalnum():
+        first -= 1
+    while last < len(text) and last - end <= MAX_WORD and text[last].isalnum():
+        last += 1
+    return (first, last) if last - first <= MAX_WORD else (start, end)
+
+
+def matches_near(sign: re.Pattern[str], pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
+    """The matches of a slow `pattern`, in the lines where a quick search finds `sign`."""
+    end = 0
+    while (found := sign.search(text, end)) and (line_end := _LINE_END.search(text, found.end())):
+        start, end = text.rfind("\n", end, found.start()) + 1, line_end.start()
+        yield from (match for match in pattern.finditer(text, start, end) if len(match[0]) <= MAX_RUN)
