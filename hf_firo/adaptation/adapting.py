@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+import warnings
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,8 @@ from hf_firo.adaptation.corpus import Corpus
 from hf_firo.adaptation.held_out import MIN_CASES, Trial
 from hf_firo.adaptation.learning import learn
 from hf_firo.adaptation.rebuilding import pipeline_with
-from hf_firo.adaptation.word_table import FILE_NAME, TYPO, WORD, Entry, read_table, write_table
+from hf_firo.adaptation.sources import file_pairs
+from hf_firo.adaptation.word_table import FILE_NAME, TYPO, WORD, Entry, read_table, skipped_words, write_table
 from hf_firo.engine.features.lexicon import Lexicon
 from hf_firo.engine.features.reading import tokenize
 from hf_firo.engine.text.characters import fold
@@ -58,7 +60,7 @@ def adapt(
     output: str | os.PathLike[str],
     *,
     model: str | os.PathLike[str] = DEFAULT_MODEL,
-    pairs: Iterable[tuple[str, str] | Mapping[str, str]] | None = None,
+    pairs: Iterable[tuple[str, str] | Mapping[str, str]] | str | os.PathLike[str] | None = None,
     words: str | os.PathLike[str] | None = None,
     min_count: int = MIN_COUNT,
     progress: bool = True,
@@ -69,9 +71,10 @@ def adapt(
         texts: Any iterable of strings, which is read once. They may hold typos.
         output: A new or empty folder. It gets the model, and `words.csv` with what was learned.
         model: The folder or Hub id of the model to start from.
-        pairs: Texts as they were written and as they were meant: `(noisy, clean)`, or rows with those two keys.
+        pairs: Texts as they were written and as they were meant: `(noisy, clean)`, rows with those two keys, or the
+            path of a table with those two columns.
         words: A corrected copy of `words.csv`, whose verdicts are taken as they stand.
-        min_count: A word that is used less often does not enter the model.
+        min_count: A word that fewer texts use does not enter the model.
         progress: Whether to show progress bars.
     """
     if isinstance(texts, str | os.PathLike):
@@ -83,17 +86,24 @@ def adapt(
     if not base.model.config.use_features:
         raise ValueError(f"Expected a model that reads word counts, but {model} has use_features=false. Train anew.")
     lexicon = base.tokenizer.plain_lexicon
-    table = {} if words is None else read_table(Path(words), lexicon.vocabulary)
+    table = skipped_words(Path(model), lexicon.vocabulary)
+    table |= {} if words is None else read_table(Path(words), lexicon.vocabulary)
 
     output.parent.mkdir(parents=True, exist_ok=True)
     # The file has no name, so even a kill leaves none of the user's text behind. The system's /tmp may be in memory.
     with tempfile.TemporaryFile("w+", encoding="ascii", dir=output.parent) as file:
         corpus = Corpus(file, progress)
         if pairs is not None:
-            corpus.add_pairs(pairs)
+            corpus.add_pairs(file_pairs([Path(pairs)], "utf-8") if isinstance(pairs, str | os.PathLike) else pairs)
         corpus.add_texts(checked_texts(texts))
         if not corpus.words:
             raise ValueError("Expected text to adapt to, got none. Check the files and the column.")
+        if corpus.texts < min(min_count, corpus.pieces):
+            warnings.warn(
+                f"A word is learned if {min_count} texts use it, and there are only {corpus.texts}. "
+                "Give each sentence or paragraph as a text of its own, on a line of its own.",
+                stacklevel=2,
+            )
         figures = _held_out_figures(base, lexicon, corpus, table, min_count)
         adapted, entries = learn(lexicon, corpus, table, min_count)
 

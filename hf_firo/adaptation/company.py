@@ -32,10 +32,10 @@ def case_likeness(cases: np.ndarray, source_cases: np.ndarray, source_capitalise
 class Neighbours:
     """What stands on one side of each word, and how often."""
 
-    def __init__(self, bigrams: Ngrams, uses: np.ndarray, after: bool) -> None:
+    def __init__(self, bigrams: Ngrams, words: int, after: bool) -> None:
         _, first, second = bigrams.ids().astype(np.int64)
         keys = first << ID_BITS | second if after else second << ID_BITS | first
-        order = np.argsort(keys)
+        order, uses = np.argsort(keys), np.bincount(first if after else second, bigrams.counts, words)
         self._keys, self._counts, self._uses = keys[order], bigrams.counts[order], uses
         self._new_balls = _NEW_BALLS * (uses + 1) / uses.sum()
 

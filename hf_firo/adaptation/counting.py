@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hf_firo.adaptation.corpus import Continuation
 from hf_firo.engine.clusters.spelling import MAX_LETTERS
 from hf_firo.engine.clusters.vocabulary import Vocabulary
 from hf_firo.engine.features.counts import ID_BITS, TRIGRAM
@@ -50,7 +51,8 @@ class Ngrams(NamedTuple):
 
 class Tally(NamedTuple):
     cases: np.ndarray  # [words, CASES]: uses in each case. SYMBOL counts those whose case says nothing of the word.
-    ngrams: Ngrams
+    texts: np.ndarray  # how many texts use each word
+    ngrams: Ngrams  # each counts once in a text
     spellings: dict[str, str]  # by folded word: its commonest spelling in mixed case
 
     @property
@@ -103,16 +105,32 @@ def _merged(ngrams: Ngrams, pending: list[np.ndarray]) -> Ngrams:
     return ngrams.only(worth > np.partition(worth, -MAX_NGRAMS - 1)[-MAX_NGRAMS - 1])
 
 
+def _once_a_text(keys: np.ndarray, texts: np.ndarray) -> np.ndarray:
+    """The keys, without those that their text has had before. Equal keys come in the order of their texts."""
+    order = np.argsort(keys, kind="stable")
+    keys, texts = keys[order], texts[order]
+    return keys[(np.diff(keys, prepend=~keys[:1]) != 0) | (np.diff(texts, prepend=-1) != 0)]
+
+
 def tally(chunks: Iterable[Sequence[str]], vocabulary: Vocabulary) -> Tally:
-    cases = np.zeros(len(vocabulary) * CASES, dtype=np.int64)
+    cases, texts = np.zeros(len(vocabulary) * CASES, dtype=np.int64), np.zeros(len(vocabulary), dtype=np.int64)
     ngrams = Ngrams(np.empty(0, dtype=np.uint64), np.empty(0, dtype=np.int64))
     pending: list[np.ndarray] = []
     mixed: Counter[str] = Counter()
-    for text, tokens in _scanned(chunks, vocabulary):
-        cases += np.bincount((tokens.ids * CASES + _telling_cases(tokens))[1:], minlength=len(cases))
-        _count_into(mixed, text, tokens, (tokens.cases == MIXED) & (tokens.ids != UNKNOWN), folded=False)
-        pending.append(ngram_keys(tokens.ids))
+    for chunk in filter(None, chunks):
+        ends = np.cumsum([len(piece) + 1 for piece in chunk])
+        first_ends = ends[:-1][[not isinstance(piece, Continuation) for piece in chunk[1:]]]
+        words, keys, offset = [], [], 0
+        for text, tokens in _scanned([chunk], vocabulary):
+            ids, owners = tokens.ids, first_ends.searchsorted(tokens.starts + offset, side="right")
+            cases += np.bincount((ids * CASES + _telling_cases(tokens))[1:], minlength=len(cases))
+            _count_into(mixed, text, tokens, (tokens.cases == MIXED) & (ids != UNKNOWN), folded=False)
+            words.append((ids[1:], owners[1:]))
+            keys.append((ngram_keys(ids), np.concatenate([owners[1:], owners[1:-1][ids[1:-1] != BOUNDARY]])))
+            offset += len(text) + 1
+        texts += np.bincount(_once_a_text(*map(np.concatenate, zip(*words, strict=True))), minlength=len(texts))
+        pending.append(_once_a_text(*map(np.concatenate, zip(*keys, strict=True))))
         if sum(map(len, pending)) > MAX_NGRAMS // 3:
             ngrams, pending = _merged(ngrams, pending), []
     spellings = {fold(word): word for word, _ in reversed(mixed.most_common())}
-    return Tally(cases.reshape(-1, CASES), _merged(ngrams, pending), spellings)
+    return Tally(cases.reshape(-1, CASES), texts, _merged(ngrams, pending), spellings)

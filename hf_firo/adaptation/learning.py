@@ -11,6 +11,7 @@ from hf_firo.adaptation.counting import Tally, count_unknown_words, tally
 from hf_firo.adaptation.mixing import mixed_counts, mixed_statistics
 from hf_firo.adaptation.phrases import find_phrases
 from hf_firo.adaptation.rebuilding import changed
+from hf_firo.adaptation.skipped import Skipped
 from hf_firo.adaptation.slips import (
     Slip,
     count_slips,
@@ -20,9 +21,9 @@ from hf_firo.adaptation.slips import (
     without_attestation,
     without_corrections,
 )
-from hf_firo.adaptation.verdicts import find_typos
-from hf_firo.adaptation.word_table import TYPO, WORD, Entry
-from hf_firo.engine.clusters.vocabulary import IN_WORD_LIST, OFFENSIVE, SETTLED, WRITABLE, Vocabulary
+from hf_firo.adaptation.verdicts import VOUCHED, find_typos
+from hf_firo.adaptation.word_table import KINDS, SKIP, TYPO, WORD, Entry
+from hf_firo.engine.clusters.vocabulary import IN_WORD_LIST, OFFENSIVE, WRITABLE, Vocabulary
 from hf_firo.engine.features.lexicon import Lexicon
 from hf_firo.engine.settings import DEFAULT_NOISE_RATE
 from hf_firo.engine.text.characters import fold
@@ -48,7 +49,7 @@ def _spelling(word: str, cases: np.ndarray, mixed: Mapping[str, str]) -> str:
 
 def _is_unvouched(word: str, vocabulary: Vocabulary) -> bool:
     """Whether the model lacks a word, or knows it too little to write it."""
-    is_vouched = word in vocabulary.ids and vocabulary.flags[vocabulary.ids[word]] & (WRITABLE | SETTLED)
+    is_vouched = word in vocabulary.ids and vocabulary.flags[vocabulary.ids[word]] & VOUCHED
     return not is_vouched and vocabulary.is_native(word)
 
 
@@ -56,7 +57,7 @@ def _judge(
     base: Lexicon, draft: Vocabulary, seen: Tally, decided: Mapping[str, Entry], min_count: int
 ) -> dict[str, Entry]:
     """An entry for each word of `decided`, and for each other that is new and common enough."""
-    common = [draft.words[word] for word in np.flatnonzero(seen.uses >= min_count).tolist()]
+    common = [draft.words[word] for word in np.flatnonzero(seen.texts >= min_count).tolist()]
     suspects = [word for word in common if word not in decided and _is_unvouched(word, base.vocabulary)]
     # Here any word may be the source of a typo, an offensive one too.
     flags = draft.flags & ~np.uint8(OFFENSIVE)
@@ -82,9 +83,13 @@ def _corrected(
             new_ids[draft.ids[word]] = ids.get(fold(entry.correction), UNKNOWN)
     cases = np.zeros((len(ids), seen.cases.shape[1]), dtype=np.int64)
     np.add.at(cases, new_ids, seen.cases)
+    # One text may have both a word and its typo.
+    texts = np.zeros(len(ids), dtype=np.int64)
+    np.maximum.at(texts, new_ids, seen.texts)
     right = [ids[word] for word, entry in entries.items() if entry.kind == WORD]
     cases[right, SYMBOL] += np.maximum(least - cases[right].sum(1), 0)
-    return Tally(cases, seen.ngrams.renumbered(new_ids), seen.spellings)
+    texts[right] = np.maximum(texts[right], least)
+    return Tally(cases, texts, seen.ngrams.renumbered(new_ids), seen.spellings)
 
 
 def _flags(
@@ -117,6 +122,14 @@ def _inner_capitals(seen: Tally, ids: Mapping[str, int], entries: Mapping[str, E
     ]
     usual += [entry.word for entry in entries.values() if entry.kind == WORD]
     return {fold(word): word for word in usual if word[1:] != fold(word[1:])}
+
+
+def _giveaways(known: Vocabulary, table: Mapping[str, Entry], spellings: Iterable[str]) -> set[str]:
+    """The skipped words, and the new spellings without a verdict that resemble one."""
+    words = {word for word, entry in table.items() if entry.kind == SKIP}
+    vouched = {*table, *(word for entry in table.values() for word in fold(entry.correction).split())}
+    new = (word for word in spellings if word not in vouched and _is_unvouched(word, known))
+    return {*words, *filter(Skipped(words).resembles, new)} if words else set()
 
 
 def _decided(
@@ -162,7 +175,12 @@ def learn(
     known, trial = base.vocabulary, "trial: " if without else ""
     unknown = count_unknown_words(corpus.chunks(f"{trial}words", without), known)
     shown = count_slips(corpus.read_pairs(), known, without)
-    decided = _decided(known, table, shown, unknown, min_count)
+    common = [word for word, count in unknown.items() if count >= min_count]
+    hidden = _giveaways(
+        known, table, {*common, *known.words, *(word for slip in shown for word in " ".join(slip).split())}
+    )
+    shown = Counter({slip: count for slip, count in shown.items() if hidden.isdisjoint(" ".join(slip).split())})
+    decided = {word: Entry(word, SKIP) for word in sorted(hidden)} | _decided(known, table, shown, unknown, min_count)
     draft = _draft(known, unknown, decided, min_count)
     seen = tally(corpus.chunks(f"{trial}phrases", without), draft)
     uses = unknown | Counter(dict(zip(draft.words, seen.uses.tolist(), strict=True)))
@@ -198,4 +216,5 @@ def learn(
     rows += [
         entry._replace(uses=slips[word, fold(entry.correction)]) for word, entry in entries.items() if entry.correction
     ]
-    return Learned(lexicon, sorted(rows, key=lambda entry: (entry.kind != WORD, -entry.uses, entry.word)))
+    rows += [entry for entry in table.values() if entry.kind == SKIP]
+    return Learned(lexicon, sorted(rows, key=lambda entry: (KINDS.index(entry.kind), -entry.uses, entry.word)))

@@ -85,7 +85,7 @@ def _shareable(ngrams: Ngrams, is_name: np.ndarray, min_count: int) -> Ngrams:
 
 def mixed_counts(counts: Counts, words: Sequence[str], tally: Tally, min_count: int) -> tuple[Counts, Ngrams]:
     """The new counts, and the n-grams that entered them."""
-    cases = tally.cases * (tally.uses >= min_count)[:, None]
+    cases = tally.cases * (tally.texts >= min_count)[:, None]
     cases[UNKNOWN] = 0
     statistics = _with_relatives(mixed_statistics(counts, cases), _padded(counts, len(cases)), words)
     is_name = statistics[:, CAPITALISED] >= 0.5

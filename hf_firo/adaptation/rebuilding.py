@@ -1,15 +1,14 @@
 """Make a pipeline of a model's network and a changed lexicon."""
 
 import copy
-import tempfile
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 
+from hf_firo._files import scratch_folder
 from hf_firo.engine.features.counts import CAPITALISED, Counts
 from hf_firo.engine.features.lexicon import Lexicon, named_arrays
 from hf_firo.engine.text.words import UNKNOWN
@@ -45,8 +44,8 @@ def pipeline_with(
     base: TextDenoisingPipeline, lexicon: Lexicon, only: np.ndarray | None = None
 ) -> TextDenoisingPipeline:
     """With `only`, it is quicker to make, and fit for texts whose known words all have one of these ids."""
-    with tempfile.TemporaryDirectory() as folder:
-        files = lexicon_files(Path(folder))
+    with scratch_folder() as folder:
+        files = lexicon_files(folder)
         with_known_clusters(lexicon.vocabulary.words, lexicon.arrays, lexicon.settings, only).save(*files)
         tokenizer = FiroTokenizer(*files, base.user_words(), calibration=base.tokenizer.init_kwargs["calibration"])
     model = copy.deepcopy(base.model)

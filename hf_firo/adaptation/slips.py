@@ -4,9 +4,9 @@ import math
 import re
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Mapping
-from difflib import SequenceMatcher
 
 import numpy as np
+from rapidfuzz.distance import Indel
 
 from hf_firo.adaptation.counting import forget_rarest
 from hf_firo.engine.clusters.edit_costs import NO_RULE, STEPS_PER_NAT, EditCosts
@@ -17,6 +17,7 @@ from hf_firo.engine.clusters.vocabulary import Vocabulary
 from hf_firo.engine.features.unknown_words import Evidence, fingerprint
 from hf_firo.engine.text.characters import fold
 from hf_firo.noise.rules import SpellingRules
+from hf_firo.training.real_typos import changed_runs
 
 # What was written, and the one or two words that were meant.
 Slip = tuple[str, str]
@@ -26,18 +27,19 @@ _WORD = re.compile(r"\w+(?:'\w+)*")
 
 def _slips(noisy: str, clean: str) -> Iterator[Slip]:
     written, meant = _WORD.findall(fold(noisy)), _WORD.findall(fold(clean))
-    for tag, i, j, k, m in SequenceMatcher(None, written, meant, autojunk=False).get_opcodes():
-        if tag == "replace" and j - i == m - k:
+    for i, j, k, m in changed_runs(written, meant):
+        if j - i == m - k:
             yield from zip(written[i:j], meant[k:m], strict=True)
-        elif tag == "replace" and (j - i, m - k) == (1, 2):
+        elif (j - i, m - k) == (1, 2):
             yield written[i], " ".join(meant[k:m])
 
 
 def count_slips(pairs: Iterable[tuple[str, str]], vocabulary: Vocabulary, without: Container[str]) -> Counter[Slip]:
+    """How many pairs show each."""
     counter: Counter[Slip] = Counter()
     for noisy, clean in pairs:
         if clean not in without:
-            counter.update(slip for slip in _slips(noisy, clean) if is_spellable(slip, vocabulary))
+            counter.update(slip for slip in dict.fromkeys(_slips(noisy, clean)) if is_spellable(slip, vocabulary))
             forget_rarest(counter)
     return counter
 
@@ -49,7 +51,7 @@ def is_spellable(slip: Slip, vocabulary: Vocabulary) -> bool:
 
 def looks_alike(slip: Slip) -> bool:
     """A log also holds queries that were reworded."""
-    return SequenceMatcher(None, *slip).ratio() >= 0.6
+    return Indel.normalized_similarity(*slip) >= 0.6
 
 
 def with_misspellings(

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from hf_firo._files import open_text
-from hf_firo.adaptation.corpus import MAX_TEXT_LENGTH
+from hf_firo.adaptation.corpus import MAX_TEXT_LENGTH, Continuation, unquoted
 from hf_firo.data.tables import is_table, open_table, read_column
 
 _LAST_WORD = re.compile(r"(?<=\s)\S*+\Z")
@@ -14,15 +14,19 @@ _LAST_WORD = re.compile(r"(?<=\s)\S*+\Z")
 def _lines(path: Path, encoding: str) -> Iterator[str]:
     """A long line comes in pieces, which end between words."""
     with open_text(path, encoding) as file:
-        rest = ""
+        rest, continues, is_quoted = "", False, False
         while piece := file.readline(MAX_TEXT_LENGTH):
             if "\0" in piece:
                 raise ValueError(f"Expected text in {path}, got null bytes. Name its encoding with --encoding.")
             text, rest = rest + piece, ""
             if not text.endswith("\n") and (last := _LAST_WORD.search(text)):
                 text, rest = text[: last.start()], last[0]
-            yield text
-        yield rest
+            is_quoted = is_quoted if continues else unquoted(text) != text
+            if not is_quoted:
+                yield Continuation(text) if continues else text
+            continues = not piece.endswith("\n")
+        if not is_quoted:
+            yield Continuation(rest)
 
 
 def file_texts(paths: Sequence[Path], column: str, encoding: str) -> Iterator[str]:

@@ -19,6 +19,7 @@ from hf_firo.adaptation.company import Neighbours, case_likeness
 from hf_firo.adaptation.counting import Tally
 from hf_firo.engine.clusters.edit_costs import STEPS_PER_NAT
 from hf_firo.engine.clusters.members import DISTANCE, HUMAN_COST, LISTED, MARKS, NONE, SAME_SOUND, UNIFORM_COST
+from hf_firo.engine.clusters.vocabulary import SETTLED, WRITABLE
 from hf_firo.engine.features.analysis import look_into
 from hf_firo.engine.features.counts import CAPITALISED, LOG_PRIOR, TRIGRAM
 from hf_firo.engine.features.lexicon import Lexicon
@@ -26,6 +27,8 @@ from hf_firo.engine.features.unknown_words import ATTESTED
 from hf_firo.engine.settings import DEFAULT_NOISE_RATE
 from hf_firo.engine.text.words import LOWER, MIXED, UPPER
 
+# The flags of a word that a model knows well.
+VOUCHED = WRITABLE | SETTLED
 # Beside each slip that follows the rules of spelling, this many follow none.
 _UNIFORM_SLIPS = 0.5
 _HABITS_PER_WORD, _HABIT_SHARE = 0.01, 0.25
@@ -34,6 +37,8 @@ _LEAST_ANALOGY, _ANALOGY_WEIGHT = 0.002, 1.4
 _MAX_LIKENESS = 16.0
 # A word with a usual ending is a form of it, unless it has less than this share of its uses.
 _INFLECTED_SHARE = 0.003
+# A word that only the corpus vouches for may be the wrong spelling itself, unless it is this many times as common.
+_FAR_COMMONER = 8
 _CHUNK_WORDS = 10_000
 
 
@@ -67,7 +72,8 @@ class _Judge:
         # A writer may never once get a word right, so it counts at least half as often as the model expects it.
         self._source_uses = np.maximum(self.uses, self.uses.sum() * np.exp(self._statistics[:, LOG_PRIOR]) / 2)
         bigrams = tally.ngrams.only(tally.ngrams.keys < TRIGRAM)
-        self._before, self._after = (Neighbours(bigrams, self.uses, after) for after in (False, True))
+        self._before, self._after = (Neighbours(bigrams, len(self.uses), after) for after in (False, True))
+        self._is_vouched = np.pad(base.vocabulary.flags & VOUCHED != 0, (0, len(self._words) - len(base.vocabulary)))
         self._suffixes = base.settings["suffixes"]
         self._analogies = Analogies(self._words[word] for word in base.space.writable.tolist())
 
@@ -82,6 +88,8 @@ class _Judge:
         """The log-odds that `word` is a typo of the one or two words `source`; or -inf, if they are far below 0."""
         uses, first, last = int(self.uses[word]), source[0], source[-1]
         source_uses = self._after.counts(first, np.array([last]))[0] + 0.01 if source[1:] else self._source_uses[first]
+        if any(not self._is_vouched[part] and self.uses[part] < _FAR_COMMONER * uses for part in source):
+            return -math.inf
         if self._is_acronym[word] and not self._is_acronym[first]:
             return -math.inf
         is_inflected = any(self._words[first] + suffix == self._words[word] for suffix in self._suffixes)

@@ -1,12 +1,12 @@
 """The table of what a model learned, which a user can correct and pass back."""
 
 import csv
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from hf_firo.adaptation.slips import is_spellable
-from hf_firo.data.tables import open_table
+from hf_firo.data.tables.formats import read_sheet
 from hf_firo.engine.clusters.spelling import MAX_LETTERS
 from hf_firo.engine.clusters.vocabulary import Vocabulary
 from hf_firo.engine.text.characters import fold
@@ -39,21 +39,17 @@ def _fault(entry: Entry, vocabulary: Vocabulary) -> str | None:
     return None
 
 
-def _rows(path: Path) -> Iterator[tuple[int, list[str]]]:
-    try:
-        for batch in open_table(path, Entry._fields[:3]).batches():
-            for number, *cells in zip(batch.numbers, *batch.columns, strict=True):
-                yield number, [" ".join((cell or "").split()) for cell in cells]
-    except ValueError as error:
-        if isinstance(error.__cause__, UnicodeError):
-            raise ValueError(f"Expected UTF-8 in {path}, got another encoding. Save it as CSV UTF-8.") from error
-        raise
+def skipped_words(folder: Path, vocabulary: Vocabulary) -> dict[str, Entry]:
+    """Those that were kept out of the model in this folder."""
+    table = read_table(folder / FILE_NAME, vocabulary) if (folder / FILE_NAME).is_file() else {}
+    return {word: entry for word, entry in table.items() if entry.kind == SKIP}
 
 
 def read_table(path: Path, vocabulary: Vocabulary) -> dict[str, Entry]:
     """By folded word."""
     entries: dict[str, Entry] = {}
-    for number, (word, kind, correction) in _rows(path):
+    for number, cells in read_sheet(path, Entry._fields[:3]):
+        word, kind, correction = (" ".join(cell.split()) for cell in cells)
         if not (word or kind):
             continue
         entry = Entry(word, kind.lower(), correction if kind.lower() == TYPO else "")

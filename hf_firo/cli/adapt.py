@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--encoding", type=encoding_name, default="utf-8", help="of the text and the pairs (default: utf-8)")
     add("--pairs", action="append", metavar="FILE", help="a table with the columns noisy and clean; may be repeated")
     add("--words", type=Path, metavar="FILE", help=f"a corrected copy of an earlier run's {FILE_NAME}")
-    add("--min-count", type=int, default=MIN_COUNT, metavar="N", help="rarer words stay out (default: %(default)s)")
+    add("--min-count", type=int, default=MIN_COUNT, metavar="N", help="texts needed for a word (default: %(default)s)")
     add("--no-progress", dest="progress", action="store_false", help="show no progress bars")
 
 

@@ -5,9 +5,10 @@ import re
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from difflib import SequenceMatcher
 from pathlib import Path
 from typing import NamedTuple
+
+from rapidfuzz.distance import LCSseq
 
 from hf_firo._files import open_text
 from hf_firo.engine.text.characters import fold
@@ -16,6 +17,15 @@ from hf_firo.noise.corruption import Slip
 _WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)*")
 _HELD_OUT_ONE_IN = 3
 _KEY_LENGTH = 40
+
+
+def changed_runs(written: Sequence[str], meant: Sequence[str]) -> Iterator[tuple[int, int, int, int]]:
+    """Each `written[i:j]` that became `meant[k:m]`. difflib would take cubic time over repeated words."""
+    i = k = 0
+    for j, m, size in LCSseq.editops(written, meant).as_matching_blocks():
+        if j > i and m > k:
+            yield i, j, k, m
+        i, k = j + size, m + size
 
 
 class Sentence(NamedTuple):
@@ -29,12 +39,11 @@ class Sentence(NamedTuple):
     def slips(self) -> list[Slip]:
         """The words that were replaced by one or two others, and the pairs that were joined."""
         written, meant = list(_WORD.finditer(self.noisy)), _WORD.findall(fold(self.clean))
-        matcher = SequenceMatcher(None, [fold(word[0]) for word in written], meant, autojunk=False)
         slips = []
-        for tag, i, j, k, m in matcher.get_opcodes():
-            if tag == "replace" and j - i == m - k:
+        for i, j, k, m in changed_runs([fold(word[0]) for word in written], meant):
+            if j - i == m - k:
                 slips += [Slip(*word.span(), right) for word, right in zip(written[i:j], meant[k:m], strict=True)]
-            elif tag == "replace" and j - i + m - k == 3:
+            elif j - i + m - k == 3:
                 slips.append(Slip(written[i].start(), written[j - 1].end(), " ".join(meant[k:m])))
         return slips
 

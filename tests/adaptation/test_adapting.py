@@ -72,8 +72,47 @@ def test_a_corrected_table_overrules(adapt, tickets, verdicts, tmp_path):
     vocabulary = denoise.tokenizer.get_vocab().keys()
     assert {"zorbulater", "glimwane", "tarnhex", "quenthrix"} <= vocabulary
     assert not {"brennicott", "glimvane"} & vocabulary
-    assert "Brennicott" not in verdicts(denoise)
+    assert verdicts(denoise)["Brennicott"] == ("skip", "")
     assert repaired(denoise, "We replaced a new glimvane today.") == "We replaced a new glimwane today."
+
+
+def test_a_skipped_name_stays_out_in_any_spelling_and_in_later_rounds(adapt, verdicts, tmp_path):
+    (tmp_path / "words.csv").write_text("word,kind,correction\nBrennicott,skip,\n")
+    spellings = ["Brennicott"] * 9 + ["Brenicott", "Brennicott's", "Brenikot", "mrbrennicott"]
+    texts = [f"We asked {name} for the quenthrix." for name in spellings] * 4
+    first = adapt(texts, words=tmp_path / "words.csv", pairs=[("Ask Brenncot.", "Ask Brennicott.")] * 4)
+    folder = Path(first.model.name_or_path)
+    for denoise in (first, adapt(texts, words=folder / "words.csv"), adapt(texts, model=folder)):
+        assert "quenthrix" in denoise.tokenizer.get_vocab()
+        assert not [word for word in denoise.tokenizer.get_vocab() if "bren" in word]
+        assert {word: kind for word, (kind, _) in verdicts(denoise).items() if "bren" in word.lower()} == {
+            "Brennicott": "skip"
+        }
+
+
+def test_a_word_counts_once_in_a_text_and_never_where_it_is_quoted(adapt):
+    message = "Okonbury has the quenthrix. " * 400
+    replies = [f"Thanks for the quenthrix.\r\n > > {message}\n>Okonbury"] * 3
+    vocabulary = adapt([message, *replies], pairs=[("Okonbry " * 5, "Okonbury " * 5)]).tokenizer.get_vocab()
+    assert "quenthrix" in vocabulary
+    assert "okonbury" not in vocabulary
+
+
+def test_one_long_text_teaches_nothing_and_says_so(adapt):
+    with pytest.warns(UserWarning, match="a text of its own"):
+        adapt(["We sold the quenthrix. " * 400])
+
+
+def test_a_rarer_spelling_is_no_typo_of_a_word_that_only_the_corpus_has(adapt, verdicts):
+    texts = [f"The signs of {name} disease vary." for name in ["Behcet"] * 6 + ["Behet"] * 26]
+    denoise = adapt(texts)
+    assert verdicts(denoise)["Behcet"] == ("word", "")
+    assert repaired(denoise, texts[0]) == texts[0]
+
+
+def test_pairs_may_be_a_path(adapt, verdicts, tmp_path):
+    (tmp_path / "log.csv").write_text("Noisy;Clean\n" + "the qtx;the quenthrix\n" * 3)
+    assert verdicts(adapt([], pairs=tmp_path / "log.csv"))["qtx"] == ("typo", "quenthrix")
 
 
 def test_a_known_word_that_the_table_calls_a_typo_leaves_the_model(adapt, adapted, tickets, tmp_path):

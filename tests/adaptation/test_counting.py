@@ -38,7 +38,7 @@ def test_a_full_counter_keeps_the_commonest_and_overstates_none(vocabulary, monk
     bigrams = ngrams.only(ngrams.keys < TRIGRAM)
     rows = zip(*bigrams.ids()[1:], bigrams.counts, strict=True)
     found = Counter({(vocabulary.words[a], vocabulary.words[b]): count for a, b, count in rows if min(a, b) > 3})
-    true = Counter(pair for line in lines for pair in pairwise(line))
+    true = Counter(pair for line in lines for pair in set(pairwise(line)))
     assert found <= true
     assert found["of", "the"] == true["of", "the"]
 
@@ -47,6 +47,17 @@ def test_capitals_count_only_where_they_say_something(vocabulary):
     texts = ["Water is good.", "Cold Water For Sale", "COLD WATER", "they drink Water", "they drink water"]
     cases = counting.tally([texts], vocabulary).cases[vocabulary.ids["water"]]
     assert (cases[SYMBOL], cases[TITLE], cases[LOWER], cases.sum()) == (3, 1, 1, 5)
+
+
+def test_a_long_line_is_one_text_and_a_long_quote_is_none(vocabulary, tmp_path, monkeypatch):
+    monkeypatch.setattr("hf_firo.adaptation.corpus._CHUNK_LENGTH", 20_000)
+    (tmp_path / "long.txt").write_text(("cold water " * 1500 + "\n") * 5 + "> " + "good water " * 1500)
+    with tempfile.TemporaryFile("w+") as file:
+        corpus = Corpus(file, progress=False)
+        corpus.add_texts(file_texts([tmp_path / "long.txt"], "text", "utf-8"))
+        seen = counting.tally(corpus.chunks("", ()), vocabulary)
+    ids = [vocabulary.ids[word] for word in ("water", "good")]
+    assert (seen.uses[ids].tolist(), seen.texts[ids].tolist(), seen.ngrams.counts.max()) == ([7500, 0], [5, 0], 5)
 
 
 def test_long_lines_are_cut_between_words(tmp_path):

@@ -4,6 +4,7 @@ from hf_firo import FiroTokenizer
 from hf_firo.adaptation.analogies import Analogies
 from hf_firo.adaptation.slips import count_slips, with_habits
 from hf_firo.engine.clusters.spelling import encode
+from hf_firo.training.real_typos import changed_runs
 
 
 def test_pairs_give_changed_and_run_together_words(small_model):
@@ -28,3 +29,7 @@ def test_a_change_that_makes_other_words_has_a_high_share():
     stems = ["fibr", "necr", "sten", "thromb", "scler"]
     analogies = Analogies(stem + ending for stem in stems for ending in ("osis", "oses"))
     assert analogies.share("zorbosis", "zorboses") > 0.5 > 0.01 > analogies.share("zorbosis", "zorbosus")
+
+
+def test_the_longest_pairs_of_repeated_words_are_aligned():
+    assert list(changed_runs(["a", "b"] * 1000, ["a", "c"] * 1000)) == [(i, i + 1) * 2 for i in range(1, 2000, 2)]
