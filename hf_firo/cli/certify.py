@@ -1,4 +1,4 @@
-"""Prove that no typo changes a classifier's label behind the denoiser, or find one that does. Writes JSON lines."""
+"""Prove that no typo changes a classifier's label, or find one that does. Writes JSON lines."""
 
 import argparse
 import json
@@ -8,38 +8,25 @@ from dataclasses import asdict
 from pathlib import Path
 from string import ascii_lowercase
 
-import transformers
 from tqdm.auto import tqdm
 
-from hf_firo.certification.certifying import DEFAULT_BUDGET, certify, checked_example
-from hf_firo.cli.arguments import add_column_arguments, checked_device, load_classifier, read_examples
-from hf_firo.cli.files import read_words
-from hf_firo.data.labelled_files import Example
-from hf_firo.engine.settings import NOISES
-from hf_firo.guarding.guards import guard
+from hf_firo.certification.certifying import certify_all
+from hf_firo.certification.examples import checked_answers
+from hf_firo.certification.proving import DEFAULT_BUDGET
+from hf_firo.certification.targets import Target
+from hf_firo.cli.classifiers import add_classifier_arguments, load_defended, read_file
 from hf_firo.pipeline.options import whole_number
-from hf_firo.pipeline.registration import DEFAULT_MODEL
-
-_ATTACKED_RATE = 0.3
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("texts", nargs="*", metavar="TEXT", help="one text, or the two of a pair")
-    add("--classifier", required=True, metavar="MODEL", help="a fine-tuned text classifier: a folder or Hub id")
-    add("--data", type=Path, metavar="FILE", help="labelled texts in CSV or JSON Lines, for the certified accuracy")
-    add_column_arguments(parser)
+    add("--data", type=Path, metavar="FILE", help="a table of texts; with labels, for the certified accuracy")
     add("--examples", type=int, metavar="N", help="only the file's first N rows")
     add("--max-words", "-D", type=int, default=1, metavar="D", help="the most words to edit (default: 1)")
     add("--budget", type=int, default=DEFAULT_BUDGET, help="classifier calls for each text (default: %(default)s)")
     add("--alphabet", default=ascii_lowercase, help="the characters to insert and substitute (default: a to z)")
-    add("--denoiser", default=DEFAULT_MODEL, metavar="MODEL", help="a model folder or Hub id (default: the built-in)")
-    add("--noise", choices=NOISES, help="the kind of text that the denoiser expects (default: human)")
-    add("--noise-rate", type=float, help=f"of the denoiser (default: that of --noise, else {_ATTACKED_RATE})")
-    add("--threshold", type=float, help="of the denoiser")
-    add("--vocabulary", action="append", default=[], metavar="FILE", help="a file of your own words; may be repeated")
-    add("--no-protect", dest="protect", action="store_false", help="the denoiser also repairs what looks like code")
-    add("--device", help="of the classifier, such as cpu or cuda:0 (default: a GPU if there is one)")
+    add_classifier_arguments(parser, ", or none for the bare classifier")
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -49,26 +36,19 @@ def run(arguments: argparse.Namespace) -> None:
             f"{' and --data' if arguments.data else ''}. Put a text between quotation marks."
         )
     count = None if arguments.examples is None else whole_number("--examples", arguments.examples, 1)
-    transformers.logging.disable_progress_bar()
-    classifier = load_classifier(arguments.classifier, checked_device(arguments.device) if arguments.device else None)
-    examples = (
-        read_examples(arguments, classifier)[:count] if arguments.data else [Example(tuple(arguments.texts), None)]
+    target = Target.of(load_defended(arguments))
+    examples, labels = (
+        read_file(arguments.data, target, arguments) if arguments.data else ([tuple(arguments.texts)], None)
     )
-    for example in examples:
-        checked_example(classifier, example.texts)
-    vocabulary = read_words(arguments.vocabulary, arguments.encoding)
-    options = {name: getattr(arguments, name) for name in ("noise", "noise_rate", "threshold", "protect")}
-    if arguments.noise is None and arguments.noise_rate is None:
-        options["noise_rate"] = _ATTACKED_RATE
-    guarded = guard(classifier, model=arguments.denoiser, vocabulary=vocabulary, device="cpu", **options)
+    answers, examples = labels and checked_answers(labels, len(examples), target), examples[:count]
 
     limits = {name: getattr(arguments, name) for name in ("max_words", "budget", "alphabet")}
+    certificates = tqdm(certify_all(target, examples, **limits), "texts", len(examples), disable=len(examples) == 1)
     tally: Counter[str] = Counter()
-    for texts, label in tqdm(examples, "texts", disable=len(examples) == 1):
-        record: dict[str, object] = dict(zip(("text", "text_pair"), texts, strict=False))
-        if label is not None:
-            record["true_label"] = classifier.model.config.id2label[label]
-        certificate = certify(guarded, *texts, **limits)
+    for number, certificate in enumerate(certificates):
+        record: dict[str, object] = dict(zip(("text", "text_pair"), examples[number], strict=False))
+        if answers:
+            record["true_label"] = target.label(answers[number])
         tqdm.write(json.dumps(record | asdict(certificate)))
         sys.stdout.flush()
         is_right = certificate.label == record.get("true_label")
@@ -77,10 +57,11 @@ def run(arguments: argparse.Namespace) -> None:
         )
         tally.update(calls=certificate.classifier_calls, brute_force=certificate.brute_force_calls)
     if arguments.data:
+        right, safe = (tally[name] / len(examples) for name in ("right", "safe"))
+        accuracy = f"Accuracy {right:.1%}, certified accuracy {safe:.1%}. " if answers else ""
         print(
             f"{len(examples)} texts at D = {arguments.max_words}: {tally['certified']} certified, {tally['refuted']} "
-            f"refuted, {tally['unknown']} unknown. Accuracy {tally['right'] / len(examples):.1%}, certified accuracy "
-            f"{tally['safe'] / len(examples):.1%}. {tally['calls']:,} classifier calls, where brute force takes "
-            f"{tally['brute_force']:,}.",
+            f"refuted, {tally['unknown']} unknown. {accuracy}{tally['calls']:,} classifier calls, where brute force "
+            f"takes {tally['brute_force']:,}.",
             file=sys.stderr,
         )

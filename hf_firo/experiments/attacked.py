@@ -3,12 +3,12 @@
 import logging
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
-from string import ascii_lowercase
 
 import numpy as np
 from tqdm.auto import tqdm
 
-from hf_firo.certification.verdicts import Prover
+from hf_firo.certification.proving import prove
+from hf_firo.certification.targets import Target
 from hf_firo.data.labelled_files import Example
 from hf_firo.evaluation.counts import f1
 from hf_firo.experiments.backbones import Backbone, Classifier, weights_digest
@@ -75,14 +75,15 @@ class Attacked:
         backbone, most = self._backbone(OURS[0], RAW), self._settings.certified_words
         names = [str(number) for number in range(backbone.model.config.num_labels)]
 
-        def logits(inputs: list[Texts]) -> np.ndarray:
-            return np.concatenate(backbone.logits(inputs))
+        def logits(inputs: Sequence[Texts]) -> np.ndarray:
+            return np.concatenate(backbone.logits(list(inputs)))
 
         survived, unknown, calls, brute_force_calls = [], 0, 0, 0
-        for texts, label in tqdm(self._examples, "certifying", leave=False, disable=None):
-            prover = Prover(logits, self._defences.ours, texts, ascii_lowercase, self._settings.certified_budget)
-            certificate = prover.certify(most if prover.label == label else 0, names, progress=False)
-            survived.append(certificate.certified_words + 1 if prover.label == label else 0)
+        texts, labels = zip(*self._examples, strict=True)
+        target, answers = Target(logits, names, self._defences.ours), [frozenset([label]) for label in labels]
+        certificates = prove(target, texts, most, self._settings.certified_budget, answers=answers)
+        for label, certificate in zip(tqdm(labels, "certifying", leave=False, disable=None), certificates, strict=True):
+            survived.append(certificate.certified_words + 1 if certificate.label == names[label] else 0)
             unknown += certificate.verdict == "unknown"
             calls += certificate.classifier_calls
             brute_force_calls += certificate.brute_force_calls

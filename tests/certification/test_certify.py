@@ -1,19 +1,26 @@
 import json
 from itertools import combinations, product
+from unittest.mock import Mock
 
 import pytest
 import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer, pipeline
 
 from hf_firo import TextDenoisingPipeline, certify, guard
+from hf_firo.certification.certifying import certify_all
 from hf_firo.cli import main
+from hf_firo.engine.settings import NOISES
 from hf_firo.noise.edited_texts import Edit, edited, find_words
 from hf_firo.noise.edits import EDITS, all_edits
 
 
 @pytest.fixture(scope="module")
 def attacked(denoise):
-    return TextDenoisingPipeline(denoise.model, denoise.tokenizer, noise_rate=0.3)
+    return TextDenoisingPipeline(denoise.model, denoise.tokenizer, noise="attack")
+
+
+def by_length(texts):
+    return [[1, len(text) / 5] for text in texts]
 
 
 def as_input(texts):
@@ -95,11 +102,11 @@ def test_without_a_word_to_edit_one_call_certifies(sentiment, attacked, text, wo
     assert (certificate.verdict, certificate.classifier_calls) == ("certified", 1)
 
 
-def test_what_cannot_be_certified_is_refused(sentiment, denoise, attacked):
-    rescored = TextDenoisingPipeline(denoise.model, denoise.tokenizer, rescorer="distilbert/distilbert-base-uncased")
+def test_what_cannot_be_certified_is_refused(sentiment, attacked):
     for arguments, options, message in (
-        ((guard(sentiment, rescored), "fine"), {}, "without a rescorer"),
-        ((guard(sentiment, lambda texts: texts), "fine"), {}, "Expected a text-denoising pipeline"),
+        ((lambda texts: [[0.5, float("nan")]] * len(texts), "fine"), {}, "finite scores"),
+        ((lambda texts: [0.5] * len(texts), "fine"), {}, "two or more class probabilities"),
+        ((guard(by_length, lambda texts: [text * len(texts) for text in texts]), "a"), {}, "as it does in a batch"),
         ((guard(sentiment, attacked), "fine"), {"noise_rate": 0.1}, "got both"),
         ((attacked, "fine"), {}, "Expected a text classifier"),
         ((sentiment, ["fine", "bad"]), {"denoiser": attacked}, "Expected one text"),
@@ -121,15 +128,85 @@ def test_the_command_gives_the_certified_accuracy_of_a_file(sentiment, tmp_path,
     assert "2 certified, 1 refuted, 0 unknown. Accuracy 66.7%, certified accuracy 33.3%." in messages
 
 
-@pytest.mark.parametrize(("flags", "expected"), [([], ("human", 0.3)), (["--noise", "query"], ("query", None))])
-def test_the_command_names_the_noise(sentiment, monkeypatch, flags, expected):
+@pytest.mark.parametrize(
+    ("flags", "noise"), [([], "attack"), (["--noise", "query"], "query"), (["--denoiser", "none"], None)]
+)
+def test_the_command_says_what_a_certificate_covers(sentiment, capsys, flags, noise):
+    assert main(["certify", "--classifier", sentiment.model.name_or_path, "--alphabet", "e", *flags, "fine"]) == 0
+    record = json.loads(capsys.readouterr().out)
+    assert (record["alphabet"], record["max_words"], (record["denoiser"] or {}).get("noise")) == ("e", 1, noise)
+
+
+def test_a_certificate_states_the_denoisers_settings():
+    stated = certify(by_length, "so", noise="ocr", threshold=0.9, ignore=["a+"], vocabulary=["zorb"]).denoiser
+    expected = {"model": "built-in", "noise": "ocr", "threshold": 0.9, "ignore": ["a+"], "protect": True, "mask": None}
+    assert json.loads(json.dumps(stated)).items() >= expected.items() and stated["vocabulary"]["entries"] == 1
+
+
+def test_a_bare_model_is_certified_as_it_is():
+    def finds_the_word(texts):
+        return [[0.5, "wonderful" in text] for text in texts]
+
+    bare = certify(finds_the_word, "wonderful", alphabet="q")
+    assert (bare.verdict, bare.denoiser) == ("refuted", None)
+    assert certify(finds_the_word, "wonderful", alphabet="q", noise="attack").verdict == "certified"
+
+
+def test_every_edit_reaches_a_bare_model_once():
     seen = []
-    monkeypatch.setattr(
-        "hf_firo.cli.certify.certify",
-        lambda guarded, *_, **__: seen.append(guarded.denoiser.options()) or certify(guarded, ""),
+    certify(lambda texts: seen.extend(texts) or [[1, 0]] * len(texts), '"a-b", 12 I', alphabet="x")
+    quoted = ("x-b", "axb", "a-x", "-b", "ab", "a-", "xa-b", "ax-b", "a-xb", "a-bx", "-ab", "ab-", "a-b")
+    assert sorted(seen) == sorted(
+        [*(f'"{word}", 12 I' for word in quoted), *(f'"a-b", 12 {word}' for word in ("x", "xI", "Ix", ""))]
     )
-    assert main(["certify", "--classifier", sentiment.model.name_or_path, *flags, "fine"]) == 0
-    assert [(options.noise, options.noise_rate) for options in seen] == [expected]
+
+
+@pytest.mark.parametrize("noise", NOISES)
+def test_what_is_classified_is_what_single_calls_give(denoise, noise):
+    seen, text = [], "we don't"
+    certify(lambda texts: seen.extend(texts) or [[1, 0]] * len(texts), text, alphabet="a- ", noise=noise)
+    edits = [text, *(edit for (edit,) in every_edit([text], 1, "a- "))]
+    assert sorted(seen) == sorted({denoise(edit, noise=noise)[0]["denoised_text"] for edit in edits})
+
+
+def test_texts_that_share_batches_get_the_certificates_of_texts_alone():
+    examples, classifier = [("a" * length + " b",) for length in range(1, 5)] * 10, Mock(by_length, wraps=by_length)
+    alone, batches = [certify(classifier, *texts) for texts in examples], classifier.call_count
+    assert list(certify_all(classifier, examples)) == alone and classifier.call_count < 1.8 * batches
+    assert {certificate.verdict for certificate in alone} == {"certified", "refuted"}
+
+
+def test_with_several_labels_the_answer_is_the_set_above_one_half(tiny_backbone):
+    torch.manual_seed(0)
+    options = {"num_labels": 3, "problem_type": "multi_label_classification"}
+    model = AutoModelForSequenceClassification.from_pretrained(tiny_backbone, **options)
+    classifier = pipeline("text-classification", model=model, tokenizer=AutoTokenizer.from_pretrained(tiny_backbone))
+
+    def second(text):
+        return next(one["score"] for one in classifier(text, top_k=None) if one["label"] == "LABEL_1")
+
+    model.classifier.bias.data += torch.tensor([20.0, 0, -20.0])
+    # The top class never changes. The second is set just above one half, and then well above.
+    model.classifier.bias.data[1] += 1e-3 - torch.logit(torch.tensor(second("so fine")))
+    certificate = certify(classifier, "so fine", alphabet="e")
+    assert (certificate.label, certificate.counter_label) == (("LABEL_0", "LABEL_1"), ("LABEL_0",))
+    assert second(certificate.counter_example) <= 0.5
+    model.classifier.bias.data[1] += 5
+    assert certify(classifier, "so fine", alphabet="e").verdict == "certified"
+
+
+def test_an_estimators_own_cut_off_decides():
+    pytest.importorskip("sklearn")
+    from sklearn.feature_extraction.text import CountVectorizer
+    from sklearn.model_selection import FixedThresholdClassifier
+    from sklearn.naive_bayes import MultinomialNB
+    from sklearn.pipeline import make_pipeline
+
+    model = make_pipeline(CountVectorizer(), FixedThresholdClassifier(MultinomialNB(), threshold=0.75))
+    model.fit(["good fine", "bad dull"], ["yes", "no"])
+    assert certify(model.predict_proba, "good fine").verdict == "certified"
+    certificate = certify(model, "good fine")
+    assert (certificate.label, *model.predict([certificate.counter_example])) == ("yes", "no")
 
 
 def test_the_command_refuses_a_model_without_a_head(tiny_backbone, capsys):
