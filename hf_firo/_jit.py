@@ -1,11 +1,6 @@
 """The numba decorators that all compiled code goes through."""
 
-import hashlib
-import logging
-import re
 from collections.abc import Callable
-from functools import cache
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -14,43 +9,21 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from hf_firo._cache import source_digest
+from hf_firo._kernel_cache import KernelCache
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 # numba compiles a helper anew for each integer type and each constant that it is given. This makes them all one type.
 int64 = cast(Callable[[Any], int], np.int64)
-_OWN_IMPORT = re.compile(rb"^from (hf_firo\S*) import", re.MULTILINE)
-
-
-@cache
-def _source(module: str) -> bytes:
-    path = Path(__file__).parent.parent.joinpath(*module.split("."))
-    return (path / "__init__.py" if path.is_dir() else path.with_suffix(".py")).read_bytes()
-
-
-@cache
-def _digest(module: str) -> str:
-    """Of the sources that a kernel of this module may call: its own, and all that it imports from the package."""
-    imported = (_digest(name.decode()).encode() for name in _OWN_IMPORT.findall(_source(module)))
-    return hashlib.sha256(b"".join([_source(module), *imported])).hexdigest()[:10]
-
-
-@cache
-def _report_no_cache() -> None:
-    logging.getLogger(__name__).warning(
-        "hf-firo found no writable folder for its compiled code, so each start will compile it again, for half a "
-        "minute or more. Set NUMBA_CACHE_DIR to a writable folder that is kept between runs."
-    )
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and cache it on disk."""
-    # numba checks only a function's own file for changes, and would go on using old code of the functions that it
-    # calls. The name is part of the cache key, so a name that depends on those sources prevents that.
-    function.__qualname__ += "_" + _digest(function.__module__)
-    try:
-        return cast(Function, numba.njit(function, cache=True, nogil=True, error_model="numpy"))
-    except RuntimeError:  # No folder is writable, as in a locked-down container.
-        _report_no_cache()
-        return cast(Function, numba.njit(function, nogil=True, error_model="numpy"))
+    # The sources are read now, in case they change while the program runs.
+    source_digest(function.__module__)
+    compiled: Any = numba.njit(function, nogil=True, error_model="numpy")
+    compiled._cache = KernelCache(function)
+    return cast(Function, compiled)
 
 
 def helper(function: Function, inline: bool = False) -> Function:

@@ -9,26 +9,27 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from safetensors import SafetensorError, deserialize, safe_open
 from safetensors.numpy import save_file
 
 from hf_firo._files import apply_umask, read_json
 from hf_firo.engine.clusters.index import MAX_WORDS
 from hf_firo.engine.clusters.spelling import MAX_LETTERS
 from hf_firo.engine.features.lexicon import Lexicon
+from hf_firo.engine.text.hashing import MISSING
 from hf_firo.engine.text.words import SPECIAL_TOKENS
 from hf_firo.model.architecture import MODEL_TYPE, check_config, check_format_version, check_weights
 from hf_firo.model.conversion import Parts, converted
 from hf_firo.model.damage import checksum, damaged, verify_checksums
 from hf_firo.model.locating import Source
+from hf_firo.model.structures import cached_structures
 from hf_firo.model.table_layout import check_order, check_tables
+from hf_firo.model.tensor_files import read_tensors
 from hf_firo.model.training_report import REPORT, read_report
 
 CONFIG, WEIGHTS, TOKENIZER_CONFIG = "config.json", "model.safetensors", "tokenizer_config.json"
 FILE_NAMES = {"vocab_file": "vocab.txt", "tables_file": "tables.safetensors"}
 RESCORER = "rescorer"
 _SHARDS = f"{WEIGHTS}.index.json"
-_TYPES = {"F64": "<f8", "F32": "<f4", "F16": "<f2", "BF16": "<u2", "I64": "<i8", "I32": "<i4"}
 
 
 def _converted(parts: Parts, file: object) -> Parts:
@@ -59,16 +60,11 @@ def current_config(saved: dict[str, Any]) -> dict[str, Any]:
 
 
 def _read_weights(file: Path) -> dict[str, np.ndarray]:
-    weights = {}
     try:
-        for name, tensor in deserialize(file.read_bytes()):
-            array = np.frombuffer(tensor["data"], _TYPES[tensor["dtype"]]).reshape(tensor["shape"])
-            # NumPy lacks bfloat16, which is the upper half of a float32.
-            array = (array.astype(np.uint32) << 16).view(np.float32) if tensor["dtype"] == "BF16" else array
-            weights[name] = array.astype(np.float32 if array.dtype.kind == "f" else array.dtype)
-    except (SafetensorError, KeyError) as error:
+        arrays, _ = read_tensors(file)
+    except ValueError as error:
         raise damaged(file, "FiRo's weights", f"an error: {error}") from error
-    return weights
+    return {name: array.astype(np.float32) if array.dtype.kind == "f" else array for name, array in arrays.items()}
 
 
 def _weight_files(source: Source) -> list[Path]:
@@ -115,12 +111,9 @@ def _read_words(file: Path) -> list[str]:
 
 def _read_tables(file: Path) -> tuple[dict[str, np.ndarray], Any]:
     try:
-        with safe_open(file, framework="numpy") as tables:
-            names = tables.keys()
-            arrays = {name: np.require(tables.get_tensor(name), requirements=["O", "W"]) for name in names}
-            return arrays, json.loads((tables.metadata() or {})["settings"])
-    # A type that NumPy lacks is a TypeError or an AttributeError.
-    except (SafetensorError, KeyError, ValueError, TypeError, AttributeError) as error:
+        arrays, metadata = read_tensors(file)
+        return arrays, json.loads(metadata["settings"])
+    except (KeyError, ValueError) as error:
         raise damaged(file, "FiRo's tables", f"an error: {error}") from error
 
 
@@ -139,10 +132,9 @@ def read_lexicon(vocab_file: Path, tables_file: Path, config: Mapping[str, Any])
     words, (tables, settings), saved = _read_words(vocab_file), _read_tables(tables_file), config.get("checksums")
     if "flags" in tables and tables["flags"].size != len(words):
         raise damaged(vocab_file, f"{tables['flags'].size} words, as in {tables_file.name},", len(words))
-    if saved is not None:
-        found = table_checksums(words, tables, settings)
-        verify_checksums(vocab_file, {"words": found.pop("words")}, saved, TOKENIZER_CONFIG)
-        verify_checksums(tables_file, found, saved, TOKENIZER_CONFIG)
+    found = table_checksums(words, tables, settings)
+    verify_checksums(vocab_file, {"words": found["words"]}, saved, TOKENIZER_CONFIG)
+    verify_checksums(tables_file, found, saved, TOKENIZER_CONFIG)
 
     parts = Parts(tokenizer_config=dict(config), words=words, tables=tables, table_settings=settings)
     parts = _converted(parts, f"{tables_file} and {TOKENIZER_CONFIG}")
@@ -151,14 +143,20 @@ def read_lexicon(vocab_file: Path, tables_file: Path, config: Mapping[str, Any])
     if not isinstance(config["user_words"], list) or not all(isinstance(word, str) for word in config["user_words"]):
         raise damaged(TOKENIZER_CONFIG, "user_words to be a list of strings", repr(config["user_words"]))
 
-    lexicon = Lexicon(parts.words, parts.tables, parts.table_settings)
-    if len(lexicon.vocabulary.ids) != len(words):
-        raise damaged(vocab_file, "each word once", f"{len(words) - len(lexicon.vocabulary.ids)} repeats")
+    derived = cached_structures(found, parts.tables, parts.table_settings)
+    lexicon = Lexicon(parts.words, parts.tables, parts.table_settings, derived)
+    if repeats := len(parts.words) - len(SPECIAL_TOKENS) - np.count_nonzero(lexicon.table[:, 1] != MISSING):
+        raise damaged(vocab_file, "each word once", f"{repeats} repeats")
     if config["format_version"] != lexicon.format_version:
         raise damaged(tables_file, f"tables of format {config['format_version']}", f"format {lexicon.format_version}")
     if saved is None:
         check_order(vocab_file, lexicon)
     return lexicon, config
+
+
+def load_lexicon(vocab_file: Path, tables_file: Path) -> Lexicon:
+    """From the two files alone, as training leaves them."""
+    return read_lexicon(vocab_file, tables_file, {})[0]
 
 
 def fetch_extras(source: Source) -> dict[str, Any]:

@@ -74,7 +74,7 @@ def build_index(
     buckets = 1 << (8 * size // _MAX_KEYS).bit_length()
     index = Index(np.zeros(buckets + 1, dtype=np.int32), np.empty(size, dtype=np.int32))
     _fill(spellings, sounds, ids, deletions, index)
-    return index
+    return index._replace(entries=index.entries[: index.bucket_starts[-1]])
 
 
 @kernel

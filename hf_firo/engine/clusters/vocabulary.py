@@ -1,10 +1,11 @@
 """The words that a model knows, and what kind each is."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 
 import numpy as np
 
-from hf_firo.engine.clusters.spelling import APOSTROPHE_CODE, letter_codes, spell
+from hf_firo.engine.clusters.spelling import APOSTROPHE_CODE, Spellings, letter_codes, spell
 from hf_firo.engine.text.characters import character_table, code_points
 from hf_firo.engine.text.hashing import hash_table
 from hf_firo.engine.text.words import SPECIAL_TOKENS
@@ -15,20 +16,38 @@ from hf_firo.engine.text.words import SPECIAL_TOKENS
 # VOUCHED: admitted on the word of a list of frequencies or names, whatever the corpus says.
 WRITABLE, IN_WORD_LIST, SETTLED, OFFENSIVE, OWN, VOUCHED = (1 << bit for bit in range(6))
 
+# Gives the arrays that a function builds from a model's tables. It may have kept them under this name from a past run.
+Derive = Callable[[str, Callable[[], Sequence[np.ndarray]]], Sequence[np.ndarray]]
+
+
+def build_now(name: str, build: Callable[[], Sequence[np.ndarray]]) -> Sequence[np.ndarray]:
+    return build()
+
 
 class Vocabulary:
     """Folded words and symbols, after the special tokens."""
 
-    def __init__(self, words: Sequence[str], flags: np.ndarray, alphabet: str, lookalikes: Mapping[str, str]) -> None:
+    def __init__(
+        self,
+        words: Sequence[str],
+        flags: np.ndarray,
+        alphabet: str,
+        lookalikes: Mapping[str, str],
+        derived: Derive = build_now,
+    ) -> None:
+        self.derived = derived
         self.words = words
         self.flags = flags
         self.alphabet = alphabet
         self.lookalikes = lookalikes
-        self.ids = {word: word_id for word_id, word in enumerate(words)}
-        self.characters = character_table(alphabet, lookalikes)
+        [self.characters] = derived("characters", lambda: [character_table(alphabet, lookalikes)])
         self.letter_codes = letter_codes(alphabet)
-        self.spellings = spell(words, self.letter_codes)
-        self.table = self.table_of(np.arange(len(SPECIAL_TOKENS), len(words)))
+        self.spellings = Spellings(*derived("spellings", lambda: spell(words, self.letter_codes)))
+        [self.table] = derived("table", lambda: [self.table_of(np.arange(len(SPECIAL_TOKENS), len(words)))])
+
+    @cached_property
+    def ids(self) -> dict[str, int]:
+        return dict(zip(self.words, range(len(self.words)), strict=True))
 
     def __len__(self) -> int:
         return len(self.words)

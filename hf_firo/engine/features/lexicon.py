@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
 from hf_firo.engine.clusters.edit_costs import EditCosts
@@ -15,7 +14,7 @@ from hf_firo.engine.clusters.members import Clusters, with_all_details
 from hf_firo.engine.clusters.space import Misspellings, OutputSpace
 from hf_firo.engine.clusters.spelling import MAX_LETTERS, spell
 from hf_firo.engine.clusters.tricks import Letters
-from hf_firo.engine.clusters.vocabulary import IN_WORD_LIST, Vocabulary
+from hf_firo.engine.clusters.vocabulary import IN_WORD_LIST, Derive, Vocabulary, build_now
 from hf_firo.engine.features.counts import CAPITALISED, LOG_PRIOR, Counts, with_derived_columns
 from hf_firo.engine.features.own_words import Phrases, split_entries
 from hf_firo.engine.features.unknown_words import Evidence
@@ -49,10 +48,10 @@ def _fields(arrays: Mapping[str, np.ndarray], group: str, kind: Any) -> list[np.
     return [arrays[f"{group}.{name}"] for name in kind._fields]
 
 
-def counts_of(arrays: Mapping[str, np.ndarray]) -> Counts:
+def counts_of(arrays: Mapping[str, np.ndarray], derived: Derive = build_now) -> Counts:
     words, ngrams, log_total = _fields(arrays, "counts", Counts)
-    # NumPy asks for huge pages for the large arrays that it allocates itself, which halves the cost of a look-up.
-    return with_derived_columns(Counts(words, ngrams if ngrams.flags.owndata else ngrams.copy(), float(log_total)))
+    counts = Counts(words, ngrams, float(log_total))
+    return counts._replace(words=derived("statistics", lambda: [with_derived_columns(counts).words])[0])
 
 
 def format_version_of(settings: Mapping[str, Any]) -> int:
@@ -66,13 +65,19 @@ class Lexicon:
     format 2 on, the vowels and the keyboard.
     """
 
-    def __init__(self, words: Sequence[str], arrays: Mapping[str, np.ndarray], settings: Mapping[str, Any]) -> None:
-        self.arrays, self.settings = arrays, settings
+    def __init__(
+        self,
+        words: Sequence[str],
+        arrays: Mapping[str, np.ndarray],
+        settings: Mapping[str, Any],
+        derived: Derive = build_now,
+    ) -> None:
+        self.arrays, self.settings, self.derived = arrays, settings, derived
         self.format_version = format_version_of(settings)
         self.reads_spans = self.format_version > 1 and settings["clusters"] == "typos"
-        self.vocabulary = Vocabulary(words, arrays["flags"], settings["alphabet"], settings["lookalikes"])
+        self.vocabulary = Vocabulary(words, arrays["flags"], settings["alphabet"], settings["lookalikes"], derived)
         self.table = self.vocabulary.table
-        self.counts = counts_of(arrays)
+        self.counts = counts_of(arrays, derived)
         self.evidence = Evidence(*_fields(arrays, "evidence", Evidence))
         self.known_clusters = with_all_details(Clusters(*_fields(arrays, "clusters", Clusters)))
         self.space = OutputSpace(
@@ -100,12 +105,23 @@ class Lexicon:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The indexes are quicker to rebuild than to copy to another process.
-        return _rebuilt, (self.vocabulary.words, self.arrays, self.settings, self._fold, self._own_entries)
+        return _rebuilt, (
+            self.vocabulary.words,
+            self.arrays,
+            self.settings,
+            self.derived,
+            self._fold,
+            self._own_entries,
+        )
 
     @cached_property
-    def _trie(self) -> Trie:
+    def trie(self) -> Trie:
         space = self.space
-        return build_trie(space.spellings, space.writable[: None if self.reads_spans else 0], space.log_priors)
+        ids = space.writable[: None if self.reads_spans else 0]
+        return Trie(*self.derived("trie", lambda: build_trie(space.spellings, ids, space.log_priors)))
+
+    def rules(self, name: str) -> Rules:
+        return Rules(*_fields(self.arrays, name, Rules))
 
     def decoder(self, channel: Channel) -> Decoder:
         """With the rules that this noise calls for."""
@@ -117,14 +133,14 @@ class Lexicon:
                     "format 1 or with other clusters than 'typos'. Use the built-in model or train yours again; or "
                     "keep noise='human', with noise_rate=0.3 against attacks."
                 )
-            rules = Rules(*_fields(self.arrays, "shapes" if is_scan else "disguises", Rules))
+            rules = self.rules("shapes" if is_scan else "disguises")
         letters = self.vocabulary.characters, self.vocabulary.letter_codes
         width = _SCAN_BEAM if is_scan else _BEAM
-        return Decoder(self._trie, rules, is_scan, width, *letters, space.log_priors, space.spellings.lengths)
+        return Decoder(self.trie, rules, is_scan, width, *letters, space.log_priors, space.spellings.lengths)
 
     def _copy(self) -> "Lexicon":
         twin = object.__new__(Lexicon)
-        vars(twin).update(vars(self), _trie=self._trie)
+        vars(twin).update(vars(self), trie=self.trie)
         return twin
 
     def with_counts(self, counts: Counts, known_ids: np.ndarray) -> "Lexicon":
@@ -177,28 +193,23 @@ class Lexicon:
 
     @classmethod
     def load(cls, vocab_file: Path, tables_file: Path) -> "Lexicon":
-        advice = "The file is damaged or belongs to another model: copy or download the model folder again."
-        try:
-            with safe_open(tables_file, framework="numpy") as file:
-                names = file.keys()
-                arrays = {name: np.require(file.get_tensor(name), requirements="W") for name in names}
-                settings = json.loads((file.metadata() or {})["settings"])
-            expected = len(arrays["flags"])
-        except (SafetensorError, KeyError) as error:
-            raise ValueError(f"Expected FiRo's tables in {tables_file}, got an error: {error}. {advice}") from error
-        words = vocab_file.read_text(encoding="utf-8-sig", errors="replace").split("\n")[:-1]
-        if len(words) != expected:
-            raise ValueError(f"Expected {expected} words in {vocab_file}, got {len(words)}. {advice}")
-        return cls(words, arrays, settings)
+        from safetensors import safe_open
+
+        with safe_open(tables_file, framework="numpy") as file:
+            names = file.keys()
+            arrays = {name: np.require(file.get_tensor(name), requirements="W") for name in names}
+            settings = json.loads((file.metadata() or {})["settings"])
+        return cls(vocab_file.read_text(encoding="utf-8").split("\n")[:-1], arrays, settings)
 
 
 def _rebuilt(
     words: Sequence[str],
     arrays: Mapping[str, np.ndarray],
     settings: Mapping[str, Any],
+    derived: Derive,
     fold: tuple[Counts, np.ndarray] | None,
     own_entries: Sequence[str],
 ) -> Lexicon:
-    lexicon = Lexicon(words, arrays, settings)
+    lexicon = Lexicon(words, arrays, settings, derived)
     lexicon = lexicon if fold is None else lexicon.with_counts(*fold)
     return lexicon.with_own_words(own_entries) if own_entries else lexicon
