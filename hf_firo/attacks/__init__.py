@@ -13,7 +13,7 @@ except LookupError as error:
 from hf_firo.attacks.augmenter import NoiseAugmenter
 from hf_firo.attacks.entities import EntityF1
 from hf_firo.attacks.examples import read_examples
-from hf_firo.attacks.recipes import FiroBlackBox, FiroDisguise, FiroNER, FiroWhiteBox
+from hf_firo.attacks.recipes import FiroBlackBox, FiroDisguise, FiroExhaustive, FiroNER, FiroWhiteBox
 from hf_firo.attacks.wrappers import DefendedModelWrapper, EntityModelWrapper
 
 __all__ = [
@@ -22,6 +22,7 @@ __all__ = [
     "EntityModelWrapper",
     "FiroBlackBox",
     "FiroDisguise",
+    "FiroExhaustive",
     "FiroNER",
     "FiroWhiteBox",
     "NoiseAugmenter",

@@ -3,6 +3,7 @@
 import argparse
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from textattack import Attacker, CommandLineAttackArgs
@@ -14,20 +15,19 @@ from transformers import pipeline
 
 from hf_firo.attacks import samples
 from hf_firo.attacks.csv_log import log_manager
-from hf_firo.attacks.entities import EntityF1
+from hf_firo.attacks.entities import F1_TITLE, EntityF1
 from hf_firo.attacks.examples import as_dataset
-from hf_firo.attacks.recipes import FiroBlackBox, FiroDisguise, FiroNER, FiroWhiteBox
-from hf_firo.attacks.transformation import checked_kinds
+from hf_firo.attacks.recipes import FiroBlackBox, FiroDisguise, FiroExhaustive, FiroNER, FiroWhiteBox
 from hf_firo.attacks.wrappers import DefendedModelWrapper, EntityModelWrapper, padding_to_longest
 from hf_firo.data.labelled_files import TAGGED_COLUMNS, LabelledRows, class_columns
-from hf_firo.pipeline.denoising import TASK
-from hf_firo.pipeline.registration import DEFAULT_MODEL
+from hf_firo.noise.english import checked_kinds
+from hf_firo.pipeline.denoiser import Denoiser
 
-ATTACK_NOISE_RATE = 0.3
 _RECIPES: dict[str, type[AttackRecipe]] = {
     "firo-black-box": FiroBlackBox,
     "firo-white-box": FiroWhiteBox,
     "firo-disguise": FiroDisguise,
+    "firo-exhaustive": FiroExhaustive,
     "firo-ner": FiroNER,
 }
 _TYPO_RECIPES = ["firo-black-box", "firo-white-box", "firo-ner"]
@@ -36,23 +36,14 @@ _RECIPE_OPTIONS = {
     "max_words": list(_RECIPES),
     "beam_width": list(_RECIPES),
     "exhaustive": _TYPO_RECIPES,
-    "alphabet": _TYPO_RECIPES,
-    "kinds": ["firo-disguise"],
+    "alphabet": [*_TYPO_RECIPES, "firo-exhaustive"],
+    "kinds": ["firo-disguise", "firo-exhaustive"],
 }
 
 
-def defended(
-    model: ModelWrapper,
-    denoiser: str = DEFAULT_MODEL,
-    noise_rate: float | None = None,
-    protect: bool = True,
-    noise: str | None = None,
-) -> ModelWrapper:
-    options: dict[str, object] = {"noise": noise} if noise else {"noise_rate": ATTACK_NOISE_RATE}
-    options |= {} if noise_rate is None else {"noise_rate": noise_rate}
-    options |= {} if protect else {"protect": False}
-    denoise = pipeline(TASK, model=denoiser, **options)  # type: ignore[call-overload]
-    return DefendedModelWrapper(model, denoise)
+def defended(model: ModelWrapper, denoiser: str | None = None, **options: Any) -> ModelWrapper:
+    given = {name: value for name, value in options.items() if value is not None}
+    return DefendedModelWrapper(model, Denoiser(denoiser, **{"noise": "attack"} | given))
 
 
 def load_tagger(name: str) -> EntityModelWrapper:
@@ -142,15 +133,14 @@ def attack(given: argparse.Namespace) -> None:
         model = padding_to_longest(stock._create_model_from_args(stock))
     dataset = None if stock.interactive else _dataset(rows, model, stock, recipe is FiroNER)
     if given.denoiser != "none":
-        noise = given.noise or ("attack" if recipe is FiroDisguise else None)
-        model = defended(model, given.denoiser, given.noise_rate, given.protect, noise)
+        model = defended(model, given.denoiser, noise=given.noise, noise_rate=given.noise_rate, protect=given.protect)
     if recipe is None:
         built = stock._create_attack_from_args(stock, model)
     else:
         built = recipe.build(model, seed=given.seed, **options)
         built.goal_function.batch_size = stock.model_batch_size
     if recipe is FiroNER:
-        stock.metrics = {"Entity F1:": EntityF1()}
+        stock.metrics = {F1_TITLE: EntityF1()}
     if stock.interactive:
         Attacker.attack_interactive(built)
     else:

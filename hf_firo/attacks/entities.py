@@ -7,15 +7,19 @@ entities compare between the clean text and any attacked one.
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 from textattack.attack_results import AttackResult
 from textattack.goal_function_results import NamedEntityRecognitionGoalFunctionResult
 from textattack.goal_functions import GoalFunction
+from textattack.loggers import AttackLogManager
 from textattack.metrics import Metric
 from textattack.shared import AttackedText
 
 from hf_firo.evaluation.entities import Entity, tagged_entities
+
+F1_TITLE = "Entity F1:"
 
 
 def predicted_entities(text: str, found: Sequence[dict[str, Any]]) -> dict[Entity, float]:
@@ -85,3 +89,16 @@ class EntityF1(Metric):
                 total += len(truth) + len(result.raw_output)
             figures[name] = round(200 * right / total, 2) if total else 100.0
         return figures
+
+
+@cache
+def add_f1_to_summaries() -> None:
+    """TextAttack's own command takes no metric, and gives a recipe no way to add one."""
+    log_summary = AttackLogManager.log_summary
+
+    def with_f1(manager: AttackLogManager) -> None:
+        if any(isinstance(result.original_result, _EntityResult) for result in manager.results):
+            manager.metrics = manager.metrics | {F1_TITLE: EntityF1()}
+        log_summary(manager)
+
+    AttackLogManager.log_summary = with_f1

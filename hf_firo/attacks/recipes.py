@@ -1,4 +1,4 @@
-"""The paper's three attacks, and one with disguises."""
+"""The paper's three attacks, one with disguises, and one that tries everything."""
 
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -13,8 +13,8 @@ from textattack.models.wrappers import ModelWrapper
 from textattack.transformations import Transformation
 
 from hf_firo.attacks.entities import EntityMismatch
-from hf_firo.attacks.search import WordBeamSearch
-from hf_firo.attacks.transformation import WordSwapDisguise, WordSwapTypo
+from hf_firo.attacks.search import ExhaustiveSearch, WordBeamSearch
+from hf_firo.attacks.transformation import WordSwapDisguise, WordSwapExhaustive, WordSwapTypo
 from hf_firo.attacks.wrappers import EntityModelWrapper, bare_model, padding_to_longest
 from hf_firo.pipeline.options import whole_number
 
@@ -25,6 +25,7 @@ def _attack(
     black_box: bool,
     transformation: Callable[[int], Transformation],
     every_word: bool,
+    search_class: type[WordBeamSearch] = WordBeamSearch,
     /,
     *,
     max_words: int = 7,
@@ -34,7 +35,7 @@ def _attack(
     attacked, seed = padding_to_longest(model_wrapper), whole_number("seed", seed, 0)
     if goal is not EntityMismatch and isinstance(bare_model(attacked), EntityModelWrapper):
         raise TypeError("Expected a classifier of whole texts, got an entity tagger. Attack it with FiroNER.")
-    search = WordBeamSearch(
+    search = search_class(
         whole_number("beam_width", beam_width, 1),
         seed,
         every_word=every_word,
@@ -99,3 +100,19 @@ class FiroDisguise(AttackRecipe):
         """docs/attacks.md lists the `kinds`. The other options are `max_words=7`, `beam_width=5` and `seed=0`."""
         disguises = partial(WordSwapDisguise, kinds)
         return _attack(UntargetedClassification, model_wrapper, not white_box, disguises, False, **options)
+
+
+class FiroExhaustive(AttackRecipe):
+    """Takes the best of all edits and disguises of all words at each step, on the denoiser and the classifier."""
+
+    @staticmethod
+    def build(
+        model_wrapper: ModelWrapper,
+        *,
+        alphabet: str = ascii_lowercase,
+        kinds: str | Iterable[str] = "all",
+        **options: Any,
+    ) -> Attack:
+        """The other options are `max_words=1`, `beam_width=1` and `seed=0`."""
+        offers, options = partial(WordSwapExhaustive, alphabet, kinds), {"max_words": 1, "beam_width": 1} | options
+        return _attack(UntargetedClassification, model_wrapper, False, offers, True, ExhaustiveSearch, **options)

@@ -8,6 +8,7 @@ from textattack.goal_functions import GoalFunction
 from textattack.search_methods import SearchMethod
 from textattack.shared import AttackedText
 
+from hf_firo.attacks.disguised_text import DisguisedText
 from hf_firo.attacks.transformation import seeded
 from hf_firo.evaluation.beam import Beam
 
@@ -77,3 +78,12 @@ class WordBeamSearch(SearchMethod):
 
     def extra_repr_keys(self) -> list[str]:
         return ["beam_width", "seed", "every_word", "surrogate", "maximize"]
+
+
+class ExhaustiveSearch(WordBeamSearch):
+    """Its words are those between white space, as in a certificate."""
+
+    def perform_search(self, initial_result: GoalFunctionResult) -> GoalFunctionResult:
+        # TextAttack's log compares the clean and the attacked text word by word, so both must be cut alike.
+        initial_result.attacked_text = DisguisedText.by_white_space(initial_result.attacked_text)
+        return super().perform_search(initial_result)

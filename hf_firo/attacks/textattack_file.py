@@ -1,7 +1,6 @@
 """For TextAttack's own command: `--attack-from-file FILE^black_box`, `--dataset-from-file FILE^reviews`.
 
-That command passes no options, so D is 7 and the defence is the built-in denoiser: at `noise="attack"` against
-disguises, and otherwise at `noise_rate=0.3`.
+That command passes no options, so each recipe has its defaults, and the built-in denoiser `noise="attack"`.
 """
 
 from functools import partial
@@ -10,8 +9,9 @@ from textattack import Attack
 from textattack.attack_recipes import DeepWordBugGao2018, Pruthi2019
 from textattack.models.wrappers import ModelWrapper
 
-from hf_firo.attacks import FiroBlackBox, FiroDisguise, FiroNER, FiroWhiteBox, samples
+from hf_firo.attacks import FiroBlackBox, FiroDisguise, FiroExhaustive, FiroNER, FiroWhiteBox, samples
 from hf_firo.attacks.command_line import as_tagger, defended
+from hf_firo.attacks.entities import add_f1_to_summaries
 from hf_firo.noise.disguises import KINDS
 
 reviews = samples.reviews()
@@ -31,7 +31,7 @@ def undefended(model: ModelWrapper) -> Attack:
 
 
 def disguise(model: ModelWrapper, kinds: str = "all") -> Attack:
-    return FiroDisguise.build(defended(model, noise="attack"), kinds=kinds)
+    return FiroDisguise.build(defended(model), kinds=kinds)
 
 
 def disguise_undefended(model: ModelWrapper) -> Attack:
@@ -42,11 +42,21 @@ def disguise_undefended(model: ModelWrapper) -> Attack:
 globals().update({f"disguise_{kind}": partial(disguise, kinds=kind) for kind in KINDS})
 
 
+def exhaustive(model: ModelWrapper) -> Attack:
+    return FiroExhaustive.build(defended(model))
+
+
+def exhaustive_undefended(model: ModelWrapper) -> Attack:
+    return FiroExhaustive.build(model)
+
+
 def ner(model: ModelWrapper) -> Attack:
+    add_f1_to_summaries()
     return FiroNER.build(defended(as_tagger(model)))
 
 
 def ner_undefended(model: ModelWrapper) -> Attack:
+    add_f1_to_summaries()
     return FiroNER.build(as_tagger(model))
 
 

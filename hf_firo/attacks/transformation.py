@@ -2,17 +2,15 @@
 
 import random
 from collections.abc import Iterable
-from functools import cache
 from string import ascii_lowercase
 
 from textattack.shared import AttackedText
 from textattack.transformations import WordSwap
 
 from hf_firo.attacks.disguised_text import DisguisedText
-from hf_firo.noise.disguises import KINDS, Disguiser
+from hf_firo.auditing.offers import exhaustive_offers
 from hf_firo.noise.edits import EDITS, all_edits, checked_alphabet, edit_of_each_kind, is_editable
-from hf_firo.noise.letter_forms import letter_readings
-from hf_firo.training.recipe import RECIPES
+from hf_firo.noise.english import checked_kinds, english_disguiser
 
 
 def seeded(seed: int, text: AttackedText, purpose: object) -> random.Random:
@@ -62,20 +60,6 @@ class WordSwapTypo(WordSwap):
         return ["letters_to_insert", "exhaustive", "seed"]
 
 
-@cache
-def _english_disguiser() -> Disguiser:
-    lines = (RECIPES / "english" / "sound_spellings.txt").read_text("utf-8").splitlines()
-    sound_spellings = [line.split() for line in lines if not line.startswith("#")]
-    return Disguiser(ascii_lowercase, "aeiou", letter_readings(ascii_lowercase), sound_spellings)
-
-
-def checked_kinds(kinds: str | Iterable[str]) -> list[str]:
-    chosen = [kinds] if isinstance(kinds, str) or not isinstance(kinds, Iterable) else list(kinds)
-    if not chosen or not all(kind in ("all", *KINDS) for kind in chosen):
-        raise ValueError(f"Expected kinds to be all, or one or more of {', '.join(KINDS)}; got {kinds!r}.")
-    return [kind for kind in KINDS if kind in chosen or "all" in chosen]
-
-
 class WordSwapDisguise(WordSwap):
     """Disguises a word once in each of the `kinds`. It is seeded as `WordSwapTypo` is."""
 
@@ -86,7 +70,7 @@ class WordSwapDisguise(WordSwap):
     def _disguised(self, text: DisguisedText, index: int, kind: str) -> DisguisedText:
         if kind == "lost_spaces":
             return text.glued_to_next(index)
-        word = _english_disguiser().word(text.words[index], kind, _draws(self.seed, text, (index, kind)))
+        word = english_disguiser().word(text.words[index], kind, _draws(self.seed, text, (index, kind)))
         return text.replace_word_at_index(index, word)
 
     def _get_transformations(self, current_text: AttackedText, indices_to_modify: Iterable[int]) -> list[AttackedText]:
@@ -101,3 +85,27 @@ class WordSwapDisguise(WordSwap):
 
     def extra_repr_keys(self) -> list[str]:
         return ["kinds", "seed"]
+
+
+class WordSwapExhaustive(WordSwap):
+    """Every edit of a word of any length, and a few disguises of each of the `kinds`: those of `firo audit`."""
+
+    def __init__(self, alphabet: str = ascii_lowercase, kinds: str | Iterable[str] = "all", seed: int = 0) -> None:
+        super().__init__(letters_to_insert=checked_alphabet(alphabet))
+        self.kinds, self.seed = checked_kinds(kinds), seed
+
+    def _get_transformations(self, current_text: AttackedText, indices_to_modify: Iterable[int]) -> list[AttackedText]:
+        text = DisguisedText.of(current_text)
+        texts, options = tuple(text.clean.values()), (self.letters_to_insert, self.kinds, self.seed)
+        return [
+            text.with_edit(index, edit)
+            for index in sorted(indices_to_modify)
+            for edit in exhaustive_offers(texts, text.edits[index].word, *options)
+        ]
+
+    @property
+    def deterministic(self) -> bool:
+        return False
+
+    def extra_repr_keys(self) -> list[str]:
+        return ["letters_to_insert", "kinds", "seed"]

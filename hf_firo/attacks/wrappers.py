@@ -10,7 +10,9 @@ from textattack.models.wrappers import HuggingFaceModelWrapper, ModelWrapper
 from transformers import TokenClassificationPipeline
 
 from hf_firo.guarding.offsets import has_offsets, with_original_offsets
-from hf_firo.pipeline.denoisers import Denoiser, checked_denoiser, run_denoiser
+from hf_firo.pipeline.denoisers import AnyDenoiser, checked_denoiser, run_denoiser
+
+_TRIAL_TEXT = "This is a short text."
 
 
 class _PaddingToLongest:
@@ -28,29 +30,31 @@ class _PaddingToLongest:
 
 
 def padding_to_longest(model_wrapper: ModelWrapper) -> ModelWrapper:
-    """The same model. If it is in TextAttack's Hugging Face wrapper, it pads only to a batch's longest text."""
+    """The same model. TextAttack's Hugging Face wrapper pads only to a batch's longest text, if no score changes."""
     if not isinstance(model_wrapper, ModelWrapper):
         raise TypeError(
             f"Expected a TextAttack ModelWrapper, got {type(model_wrapper).__name__}. "
             "For a classifier, write HuggingFaceModelWrapper(model, tokenizer)."
         )
-    if isinstance(model_wrapper, HuggingFaceModelWrapper) and not isinstance(
-        model_wrapper.tokenizer, _PaddingToLongest
-    ):
-        model_wrapper = copy.copy(model_wrapper)
-        model_wrapper.tokenizer = _PaddingToLongest(model_wrapper.tokenizer)
-    return model_wrapper
+    if not isinstance(model_wrapper, HuggingFaceModelWrapper) or isinstance(model_wrapper.tokenizer, _PaddingToLongest):
+        return model_wrapper
+    quicker = copy.copy(model_wrapper)
+    quicker.tokenizer = _PaddingToLongest(model_wrapper.tokenizer)
+    # FNet has no attention mask, and some models read the padding in spite of theirs.
+    padded, unpadded = model_wrapper([_TRIAL_TEXT]), quicker([_TRIAL_TEXT])
+    is_same = torch.allclose(padded, unpadded, atol=1e-4) if isinstance(padded, torch.Tensor) else padded == unpadded
+    return quicker if is_same else model_wrapper
 
 
 class DefendedModelWrapper(ModelWrapper):
     """Any TextAttack model behind any denoiser.
 
     Args:
-        model_wrapper: The model. A Hugging Face one then pads only to the longest text of a batch.
+        model_wrapper: The model. A Hugging Face one then pads less, where that changes no score.
         denoiser: A `text-denoising` pipeline, or a function from a list of texts to a list of texts.
     """
 
-    def __init__(self, model_wrapper: ModelWrapper, denoiser: Denoiser) -> None:
+    def __init__(self, model_wrapper: ModelWrapper, denoiser: AnyDenoiser) -> None:
         self.bare = padding_to_longest(model_wrapper)
         self.model = model_wrapper.model
         self.denoiser = checked_denoiser(denoiser)

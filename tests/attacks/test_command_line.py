@@ -56,6 +56,7 @@ def test_textattacks_own_command_in_a_new_process(textattack_file, classifier_na
         ("disguise_undefended", "WordSwapDisguise"),
         ("pruthi", "WordSwapQWERTY"),
         ("deepwordbug", "GreedyWordSwapWIR"),
+        ("exhaustive", "WordSwapExhaustive"),
         ("ner", "(surrogate):  EntityMismatch"),
         ("ner_undefended", "Marie Curie (PER), Warsaw (LOC), Paris (LOC) -->"),
     ],
@@ -66,7 +67,7 @@ def test_the_other_recipes_of_that_file(recipe, shown, textattack_file, classifi
     monkeypatch.setattr(sys, "argv", ["textattack", *arguments, "--query-budget", "3"])
     textattack_cli.main()
     out = capsys.readouterr().out
-    assert shown in out and "Attack Results" in out
+    assert shown in out and "Attack Results" in out and ("Entity F1" in out) == recipe.startswith("ner")
 
 
 def test_firo_attack_takes_d_the_seed_and_the_denoiser(classifier_name, data, tmp_path):
@@ -89,16 +90,15 @@ def test_firo_attack_takes_d_the_seed_and_the_denoiser(classifier_name, data, tm
 @pytest.mark.parametrize(
     ("flags", "options"),
     [
-        ("", {"noise_rate": 0.3}),
+        ("", {"noise": "attack"}),
         ("--noise auto --no-protect", {"noise": "auto", "protect": False}),
-        ("--recipe firo-disguise", {"noise": "attack"}),
         ("--recipe firo-disguise --noise human --noise-rate 0.2", {"noise": "human", "noise_rate": 0.2}),
     ],
 )
 def test_firo_attack_sets_the_denoisers_noise(flags, options, classifier_name):
-    with mock.patch.object(command_line, "pipeline", wraps=command_line.pipeline) as load:
+    with mock.patch.object(command_line, "Denoiser", wraps=command_line.Denoiser) as load:
         assert main(["attack", "--model-from-huggingface", classifier_name, "-n", "1", "-q", "2", *flags.split()]) == 0
-    load.assert_called_once_with("text-denoising", model=mock.ANY, **options)
+    load.assert_called_once_with(None, **options)
 
 
 def test_firo_attack_takes_the_kinds_of_disguise(classifier_name, data, tmp_path):
@@ -110,7 +110,10 @@ def test_firo_attack_takes_the_kinds_of_disguise(classifier_name, data, tmp_path
     assert row["perturbed_text"] != text and row["perturbed_text"].replace(" ", "") == text.replace(" ", "")
 
 
-@pytest.mark.parametrize(("recipe", "shown"), [("firo-ner", "Entity F1"), ("deepwordbug", "GreedyWordSwapWIR")])
+@pytest.mark.parametrize(
+    ("recipe", "shown"),
+    [("firo-ner", "Entity F1"), ("firo-exhaustive", "ExhaustiveSearch"), ("deepwordbug", "GreedyWordSwapWIR")],
+)
 def test_firo_attack_needs_no_file(recipe, shown, classifier_name, capsys):
     model = TAGGER if recipe == "firo-ner" else classifier_name
     assert main(["attack", "--recipe", recipe, "--model-from-huggingface", model, "-n", "1", "-q", "3"]) == 0

@@ -11,8 +11,10 @@ from textattack.attack_results import FailedAttackResult, SkippedAttackResult, S
 from textattack.models.wrappers import ModelWrapper
 from textattack.shared import AttackedText
 
-from hf_firo.attacks import DefendedModelWrapper, FiroBlackBox, FiroWhiteBox, NoiseAugmenter
+from hf_firo.attacks import DefendedModelWrapper, FiroBlackBox, FiroExhaustive, FiroWhiteBox, NoiseAugmenter
 from hf_firo.attacks.transformation import WordSwapTypo
+from hf_firo.auditing.searching import search
+from hf_firo.certification.targets import Target
 
 TEXT = "one quiet evening, my old neighbour repaired the broken garden fence in 1999"
 
@@ -132,3 +134,18 @@ def test_the_augmenter_edits_its_share_of_words():
 
     assert [len(changed(text)) for text in set(augment())] == [3] * 4
     assert augment() == augment()
+
+
+@pytest.mark.parametrize("texts", [("I don't, it's a well-made 3d toy",), ("so bad .", "not at all")])
+def test_the_exhaustive_recipe_tries_what_the_search_without_textattack_does(texts):
+    theirs, ours, options = Scripted(), Scripted(), {"max_words": 3, "alphabet": "et", "seed": 1}
+    result = FiroExhaustive.build(theirs, **options).attack(OrderedDict(zip("ab", texts, strict=False)), 1)
+    assert isinstance(result, FailedAttackResult) and [*search(Target.of(ours), [texts], **options)] == [None]
+    tried, own = ({text for batch in model.batches for text in batch} for model in (theirs, ours))
+    assert tried == own and len(own) > 300
+
+
+def test_the_exhaustive_recipe_shows_the_word_that_it_changed():
+    result = FiroExhaustive.build(Scripted(lambda text: "x.org" not in text), kinds="leet").attack("4 : a x.org toy", 1)
+    clean, attacked = result.diff_color("file")
+    assert clean == "4 : a [[x.org]] toy" and attacked.startswith("4 : a [[") and attacked.endswith("]] toy")

@@ -8,7 +8,7 @@ import torch
 from textattack.attack_recipes import DeepWordBugGao2018
 from textattack.attack_results import FailedAttackResult, SuccessfulAttackResult
 from textattack.models.wrappers import HuggingFaceModelWrapper
-from transformers import pipeline
+from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer, pipeline
 
 from hf_firo.attacks import DefendedModelWrapper, EntityF1, EntityModelWrapper, FiroBlackBox, FiroNER
 from hf_firo.attacks.entities import tagged_entities
@@ -26,15 +26,28 @@ def tagger():
 
 
 def test_the_model_gets_each_denoised_text_once_and_unpadded(stock, denoise):
-    shapes = []
+    shapes, defended = [], copy.copy(DefendedModelWrapper(stock, denoise))
     with stock.model.register_forward_pre_hook(
         lambda model, args, kwargs: shapes.append(kwargs["input_ids"].shape), with_kwargs=True
     ):
-        ours = copy.copy(DefendedModelWrapper(stock, denoise))(["a wonderfull film", "dull", "a wonderful film"])
+        ours = defended(["a wonderfull film", "dull", "a wonderful film"])
         theirs = stock(["a wonderful film"])
     assert shapes == [(2, 5), (1, 512)]
     torch.testing.assert_close(ours[[0, 2]], theirs.expand(2, -1), atol=1e-4, rtol=0)
     assert ours[1].argmax() == 0
+
+
+@pytest.mark.parametrize("kind", ["fnet", "convbert"])
+def test_a_model_that_reads_its_padding_keeps_its_logits(tiny_backbone, kind):
+    torch.manual_seed(0)
+    tokenizer = AutoTokenizer.from_pretrained(tiny_backbone)
+    if kind == "fnet":
+        tokenizer.model_input_names = ["input_ids", "token_type_ids"]
+    sizes = {"hidden_size": 16, "intermediate_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
+    config = AutoConfig.for_model(kind, **sizes, vocab_size=len(tokenizer), initializer_range=0.5)
+    stock = HuggingFaceModelWrapper(AutoModelForSequenceClassification.from_config(config).eval(), tokenizer)
+    texts = ["dull", "a long and rather wonderful film"]
+    torch.testing.assert_close(DefendedModelWrapper(stock, list)(texts), stock(texts), atol=1e-4, rtol=0)
 
 
 def test_both_texts_of_a_pair_are_denoised(stock, denoise):
