@@ -17,7 +17,7 @@ from rapidfuzz.distance import LCSseq
 
 from hf_firo.evaluation.modules import check_lengths, text_list
 from hf_firo.noise.edits import LETTER_RUN, checked_alphabet, edit_of_each_kind, is_editable
-from hf_firo.pipeline.denoisers import Denoiser, checked_denoiser, run_denoiser
+from hf_firo.pipeline.denoisers import AnyDenoiser, checked_denoiser, run_denoiser
 from hf_firo.pipeline.options import whole_number
 
 Tokens = tuple[str, ...]
@@ -77,11 +77,11 @@ def noisy_copies(text: str, copies: int = 10, *, seed: int = 0, alphabet: str = 
 
 
 def robustness_and_fidelity(
-    denoiser: Denoiser, texts: Iterable[str], *, copies: int = 10, seed: int = 0, alphabet: str = ascii_lowercase
+    denoiser: AnyDenoiser, texts: Iterable[str], *, copies: int = 10, seed: int = 0, alphabet: str = ascii_lowercase
 ) -> dict[str, float]:
     """Denoise the `noisy_copies` of clean `texts`; return both figures and their three means.
 
-    `denoiser` is a `text-denoising` pipeline, or a function from a list of texts to a list of texts.
+    `denoiser` is a `Denoiser`, a `text-denoising` pipeline, or a function from a list of texts to a list of texts.
     """
     clean = text_list("texts", texts)
     check_lengths(texts=clean)

@@ -1,37 +1,55 @@
 """What all guards have in common."""
 
+import dataclasses
 import inspect
 import os
 from collections.abc import Iterable
 from functools import wraps
 from pathlib import Path
-from typing import Any
-
-from huggingface_hub import CommitInfo
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from hf_firo.guarding.alignment import with_corrections
+from hf_firo.guarding.gate import Gate, Repair
 from hf_firo.guarding.saving import push_guard, saving_guard
-from hf_firo.guarding.texts import Repair
-from hf_firo.pipeline.denoisers import Denoiser
+from hf_firo.pipeline.inputs import checked_texts
+
+if TYPE_CHECKING:
+    from huggingface_hub import CommitInfo
+
+_OPTIONS = {field.name for field in dataclasses.fields(Gate)}
 
 
 class Guard:
-    """Has the attributes of the object `unguarded`, but of its methods only those that cannot go round `denoiser`."""
+    """Has the attributes of the object `unguarded`, but of its methods only those that cannot go round the denoiser.
+
+    `denoiser` and the guard's options are attributes too, which `gate` holds.
+    """
 
     unguarded: Any
-    denoiser: Denoiser
-    queries_only: bool
+    gate: Gate
+    has_queries: ClassVar[bool] = False
 
-    def __init__(self, unguarded: Any, denoiser: Denoiser, queries_only: bool = False) -> None:
-        vars(self).update(unguarded=unguarded, denoiser=denoiser, queries_only=queries_only)
+    def __init__(self, unguarded: Any, gate: Gate) -> None:
+        vars(self).update(unguarded=unguarded, gate=gate)
+
+    def _mask_token(self) -> str:
+        raise TypeError(f"Expected a text-classification pipeline with mask=True, got {type(self.unguarded).__name__}.")
+
+    def read(self, texts: Iterable[str]) -> list[str]:
+        """What the model gets for each text: repaired, and masked if the guard masks. None is refused."""
+        if isinstance(texts, str):
+            raise TypeError("Expected a list of texts, got one string. Write read([text]).")
+        return self.gate.read(list(checked_texts(texts)))
 
     def _reads_no_text(self, method: str) -> bool:
         """A method that we do not know is refused, since a later release of its library may add any."""
         return False
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("__") or name == "unguarded":
+        if name.startswith("__") or name in ("unguarded", "gate"):
             raise AttributeError(name)
+        if name in _OPTIONS:
+            return getattr(self.gate, name)
         value = getattr(self.unguarded, name)
         if not inspect.ismethod(value) or value.__self__ is not self.unguarded:
             return value
@@ -50,7 +68,13 @@ class Guard:
         return method
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name in vars(self) or hasattr(type(self), name):
+        if name in _OPTIONS:
+            if name == "mask":
+                if value not in (True, False, None) and value != self._mask_token():
+                    raise TypeError(f"Expected mask to be True or False, got {value!r}.")
+                value = self._mask_token() if value else None
+            self.gate = dataclasses.replace(self.gate, **{name: value})
+        elif name in vars(self) or hasattr(type(self), name):
             super().__setattr__(name, value)
         else:
             setattr(self.unguarded, name, value)
@@ -68,24 +92,13 @@ class Guard:
             self.save_pretrained(save_directory)
             self.push_to_hub(kwargs.pop("repo_id", Path(save_directory).resolve().name), **kwargs)
             return
-        description = self._description() | {"queries_only": self.queries_only}
-        with saving_guard(Path(save_directory), self.denoiser, description):
+        with saving_guard(Path(save_directory), self.gate, self._description()):
             self.unguarded.save_pretrained(os.fspath(save_directory), *args, **kwargs)
 
-    def push_to_hub(self, repo_id: str, **options: Any) -> CommitInfo:
+    def push_to_hub(self, repo_id: str, **options: Any) -> "CommitInfo":
         """Upload what `save_pretrained` writes, in one commit. docs/guard.md has the options."""
         return push_guard(self.save_pretrained, repo_id, **options)
 
 
 def answer(output: Any, repairs: Iterable[Repair], return_corrections: bool) -> Any:
     return (output, [with_corrections(*repair) for repair in repairs]) if return_corrections else output
-
-
-def first_argument(args: tuple[Any, ...], kwargs: dict[str, Any], names: Iterable[str]) -> tuple[Any, tuple[Any, ...]]:
-    """The first argument, taken out of `kwargs` if it came by one of these names, and the other `args`."""
-    if args:
-        return args[0], args[1:]
-    for name in names:
-        if name in kwargs:
-            return kwargs.pop(name), ()
-    raise TypeError("Expected the text or texts as the first argument.")

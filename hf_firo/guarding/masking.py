@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from hf_firo.engine.text.characters import fold
+from hf_firo.pipeline.denoiser import light_denoiser
 from hf_firo.pipeline.denoisers import run_denoiser
 
 SURE_SCORE = 0.9
@@ -27,14 +28,14 @@ class Masker:
     """Puts `token` for each repair that is not sure, and for each word that stays unknown."""
 
     def __init__(self, denoiser: Any, token: str) -> None:
-        if not hasattr(denoiser, "engine"):
+        if (light := light_denoiser(denoiser)) is None:
             raise TypeError(
                 f"Expected a denoiser of ours with mask=True, got {denoiser!r:.60}, which does not say how sure it is. "
                 "Give the options to guard() itself."
             )
-        self._token, self._lexicon = token, denoiser.engine().lexicon
+        self._token, self._lexicon = token, light.engine().lexicon
         # A token that the writer typed is not masked again.
-        self._kept = (re.compile(re.escape(token)), *denoiser.options().ignore)
+        self._kept = (re.compile(re.escape(token)), *light.options().ignore)
         self._is_unknown: dict[str, bool] = {}
 
     def _lacks(self, word: str) -> bool:

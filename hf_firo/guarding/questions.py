@@ -5,9 +5,9 @@ from itertools import tee
 from typing import Any, NamedTuple
 
 from hf_firo.guarding.base import answer
+from hf_firo.guarding.gate import Repair
 from hf_firo.guarding.offsets import OffsetMap
-from hf_firo.guarding.pipelines import GuardedPipeline
-from hf_firo.guarding.texts import Repair, repairs_of
+from hf_firo.guarding.pipelines import GuardedPipeline, with_marks
 from hf_firo.pipeline.inputs import items
 
 _INPUT_NAMES = ("question", "context", "X", "data")
@@ -22,6 +22,7 @@ class _Example(NamedTuple):
 
     def restored(self, output: Any) -> Any:
         """One answer or several, as they stand in the user's context."""
+        output = with_marks(output, self.repairs)
         if len(self.repairs) == 1:
             return output
         context, result = self.repairs[1]
@@ -45,12 +46,14 @@ def _texts(example: Any) -> tuple[str, str]:
 
 
 class GuardedQuestionAnswering(GuardedPipeline):
+    has_queries = True
+
     def _reads_no_text(self, method: str) -> bool:
         return method == "span_to_answer" or super()._reads_no_text(method)
 
     def _examples(self, given: list[Any]) -> list[_Example]:
         pairs, count = list(map(_texts, given)), 1 if self.queries_only else 2
-        results = repairs_of(self.denoiser, (text for pair in pairs for text in pair[:count]))
+        results = self.gate.results(text for pair in pairs for text in pair[:count])
         return [
             _Example(
                 results[question]["denoised_text"],
@@ -66,7 +69,7 @@ class GuardedQuestionAnswering(GuardedPipeline):
         for output, example in zip(outputs, behind, strict=True):
             yield answer(example.restored(output), example.repairs, return_corrections)
 
-    def __call__(self, *args: Any, return_corrections: bool = False, **kwargs: Any) -> Any:
+    def _call(self, args: tuple[Any, ...], kwargs: dict[str, Any], return_corrections: bool) -> Any:
         # The pipeline takes its inputs in many forms, which its own parser knows.
         given = self.unguarded._args_parser(*args, **kwargs)
         kwargs = {name: value for name, value in kwargs.items() if name not in _INPUT_NAMES}

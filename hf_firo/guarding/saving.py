@@ -1,52 +1,46 @@
 """A guard's files: a subfolder of the model's own folder, with the denoiser and a description of the rest."""
 
 import os
-import re
 import shutil
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import transformers
-from huggingface_hub import CommitInfo, HfApi, snapshot_download
+from msgspec.structs import asdict
 
-from hf_firo._files import read_json, staged, write_json
-from hf_firo.pipeline.denoising import TASK, TextDenoisingPipeline
-from hf_firo.pipeline.options import Options
+from hf_firo._files import staged, write_json
+from hf_firo.guarding.description import FORMAT_VERSION, DenoiserOptions, GuardOptions
+from hf_firo.guarding.gate import Gate
+from hf_firo.model.folder import RESCORER
+from hf_firo.pipeline.denoiser import Denoiser, light_denoiser
+
+if TYPE_CHECKING:
+    from huggingface_hub import CommitInfo
 
 SUBFOLDER = "firo_guard"
 DESCRIPTION = f"{SUBFOLDER}/guard.json"
-_FORMAT_VERSION = 1
-_RESCORER = "rescorer"
 
 
-def _save_denoiser(denoiser: TextDenoisingPipeline, folder: Path) -> dict[str, Any]:
-    """Returns the options, but for the vocabulary, which the tokenizer saves."""
-    denoiser.save_pretrained(folder)
-    options = denoiser.options()
-    if options.rescorer is not None:
-        options.rescorer.save_pretrained(folder / _RESCORER)
-    ignore = [{"pattern": pattern.pattern, "flags": pattern.flags} for pattern in options.ignore]
-    return options._asdict() | {"vocabulary": [], "ignore": ignore, "rescorer": options.rescorer is not None}
-
-
-def load_denoiser(folder: Path, options: dict[str, Any]) -> TextDenoisingPipeline:
-    # Anyone may have written the folder, so it has no say in how the model is loaded.
-    if unknown := sorted(options.keys() - set(Options._fields)):
-        raise ValueError(f"Expected options of the denoiser in {folder / DESCRIPTION}, got {unknown}. Upgrade hf-firo.")
-    options = options | {
-        "ignore": [re.compile(**pattern) for pattern in options["ignore"]],
-        "rescorer": str(folder / SUBFOLDER / _RESCORER) if options["rescorer"] else None,
+def _options(denoiser: Denoiser, gate: Gate) -> dict[str, Any]:
+    settings = denoiser.options()
+    ignore = [{"pattern": pattern.pattern, "flags": pattern.flags} for pattern in settings.ignore]
+    return {
+        "denoiser": {name: getattr(settings, name) for name in DenoiserOptions.__struct_fields__}
+        | {"ignore": ignore, "rescorer": settings.rescorer is not None},
+        "guard": {name: getattr(gate, name) for name in GuardOptions.__struct_fields__} | {"mask": bool(gate.mask)},
     }
-    return transformers.pipeline(TASK, model=str(folder / SUBFOLDER), **options)  # type: ignore[call-overload]
+
+
+def load_denoiser(folder: Path, options: DenoiserOptions) -> Denoiser:
+    rescorer = str(folder / SUBFOLDER / RESCORER) if options.rescorer else None
+    return Denoiser(folder / SUBFOLDER, **asdict(options) | {"ignore": options.patterns(), "rescorer": rescorer})
 
 
 @contextmanager
-def saving_guard(folder: Path, denoiser: Any, description: dict[str, Any]) -> Iterator[None]:
+def saving_guard(folder: Path, gate: Gate, description: dict[str, Any]) -> Iterator[None]:
     """Put this around the saving of the model. A denoiser that was saved there before does not outlast it."""
     if folder.exists() and not folder.is_dir():
         raise NotADirectoryError(f"Expected a folder to save to, but {folder} is a file.")
@@ -57,7 +51,7 @@ def saving_guard(folder: Path, denoiser: Any, description: dict[str, Any]) -> It
         if (folder / SUBFOLDER).exists():
             shutil.rmtree(folder / SUBFOLDER)
 
-    if not isinstance(denoiser, TextDenoisingPipeline):
+    if (denoiser := light_denoiser(gate.denoiser)) is None:
         warnings.warn(
             "A denoiser that is a plain function cannot be saved, so only the model is. Guard it again after loading.",
             stacklevel=4,
@@ -66,8 +60,9 @@ def saving_guard(folder: Path, denoiser: Any, description: dict[str, Any]) -> It
         remove_earlier_guard()
         return
     with staged(folder / SUBFOLDER) as draft:
-        own = {"format_version": _FORMAT_VERSION, "denoiser": _save_denoiser(denoiser, draft)}
-        write_json(draft.parent / DESCRIPTION, own | description)
+        denoiser.save_pretrained(draft)
+        own = {"format_version": FORMAT_VERSION, "task": None, "pipeline_state": {}}
+        write_json(draft.parent / DESCRIPTION, own | description | _options(denoiser, gate))
         yield
         remove_earlier_guard()
 
@@ -82,28 +77,25 @@ def push_guard(
     token: bool | str | None = None,
     revision: str | None = None,
     create_pr: bool = False,
-) -> CommitInfo:
+) -> "CommitInfo":
+    from hf_firo.hub.uploads import Repository
+
     with TemporaryDirectory() as folder:
         save(folder)
-        api = HfApi(token=token, library_name="hf-firo")
-        repo_id = api.create_repo(repo_id, private=private, exist_ok=True).repo_id
-        if revision is not None and not revision.startswith("refs/pr/") and not create_pr:
-            api.create_branch(repo_id, branch=revision, exist_ok=True)
-        has_file = partial(api.file_exists, repo_id, revision=revision)
-        return api.upload_folder(
-            repo_id=repo_id,
-            folder_path=folder,
-            commit_message=commit_message or "Upload a model with its FiRo guard",
-            commit_description=commit_description,
-            revision=revision,
-            create_pr=create_pr,
-            ignore_patterns=["README.md"] if has_file("README.md") else None,
-            delete_patterns=[f"{SUBFOLDER}/*"] if has_file(DESCRIPTION) else None,
+        repository = Repository(repo_id, private=private, token=token, revision=revision, create_pr=create_pr)
+        return repository.upload(
+            folder,
+            commit_message or "Upload a model with its FiRo guard",
+            commit_description,
+            ignore_patterns=["README.md"] if repository.has("README.md") else None,
+            delete_patterns=[f"{SUBFOLDER}/*"] if repository.has(DESCRIPTION) else None,
         )
 
 
-def read_guard(source: str | os.PathLike, **hub_options: Any) -> tuple[Path, dict[str, Any]]:
-    """The folder of a saved guard, downloaded if need be, and its description."""
+def guard_folder(source: str | os.PathLike, **hub_options: Any) -> Path:
+    """The folder of a saved guard, downloaded if need be."""
+    from huggingface_hub import snapshot_download
+
     folder = Path(source).expanduser()
     is_remote = isinstance(source, str) and not source.startswith((".", "/", "~")) and not folder.is_dir()
     if is_remote:
@@ -114,9 +106,4 @@ def read_guard(source: str | os.PathLike, **hub_options: Any) -> tuple[Path, dic
             f"Expected a saved guard in {source}, but there is no {DESCRIPTION}. "
             "If it holds a bare model, load that as usual and give it to guard()."
         )
-    if is_remote:
-        folder = Path(snapshot_download(str(source), **hub_options))
-    description = read_json(folder / DESCRIPTION)
-    if (version := isinstance(description, dict) and description.get("format_version")) != _FORMAT_VERSION:
-        raise ValueError(f"Expected a guard of format {_FORMAT_VERSION} in {source}, got {version}. Upgrade hf-firo.")
-    return folder, description
+    return Path(snapshot_download(str(source), **hub_options)) if is_remote else folder

@@ -1,5 +1,9 @@
+import asyncio
 import inspect
 import pickle
+import subprocess
+import sys
+import threading
 
 import numpy as np
 import pandas
@@ -47,7 +51,7 @@ def test_an_iterator_stays_lazy(fix_teh):
 
 def test_no_text_slips_by(fix_teh):
     assert guard(echo, fix_teh)(pa.array(["teh"])) == ["the"]
-    for hidden in (b"teh", {"body": "teh"}, pandas.DataFrame({"text": ["teh"]}), [iter(["teh"])], object()):
+    for hidden in (b"teh", {"body": b"teh"}, pandas.DataFrame({"term": ["teh"]}), [iter(["teh"])], object()):
         with pytest.raises(TypeError, match="Expected"):
             guard(echo, fix_teh)(hidden)
 
@@ -58,3 +62,96 @@ def test_the_other_methods_of_a_callable_object_are_refused(fix_teh):
 
     with pytest.raises(AttributeError, match="go round"):
         guard(Model(), fix_teh).batch(["teh"])
+
+
+@guard(noise="query")
+def search(query, limit=10):
+    return query, limit
+
+
+def test_the_decorator_takes_options():
+    assert search("teh end", limit=1) == ("the end", 1)
+    assert search.denoiser.options().noise == "query"
+    assert pickle.loads(pickle.dumps(search)) is search
+
+
+def test_methods(fix_teh):
+    guarding = guard(denoiser=fix_teh)
+
+    class Index(dict):
+        @guard
+        def search(self, words):
+            return self, words
+
+        outer = classmethod(guarding(lambda cls, words: (cls, words)))
+        inner = guarding(classmethod(lambda cls, words: (cls, words)))
+        static = guarding(staticmethod(lambda words: words))
+
+    index = Index(text="teh end")
+    assert index.search("teh end") == index.search(words="teh end") == (index, "the end")
+    assert Index.search(index, "teh end") == (index, "the end")
+    assert list(inspect.signature(index.search).parameters) == ["words"]
+    assert index.outer("teh") == Index.outer("teh") == index.inner("teh") == Index.inner("teh") == (Index, "the")
+    assert index.static("teh") == Index.static("teh") == "the"
+
+
+async def later(text):
+    return text
+
+
+def test_async_functions(fix_teh):
+    class Model:
+        method = guard(lambda self, text: later(text), fix_teh)
+
+        async def __call__(self, text):
+            return text
+
+    for guarded in (guard(later, fix_teh), guard(Model(), fix_teh), Model().method):
+        assert asyncio.run(guarded("teh")) == "the"
+        output, [repair] = asyncio.run(guarded("teh", return_corrections=True))
+        assert output == repair["denoised_text"] == "the"
+    assert inspect.iscoroutinefunction(guard(later, fix_teh)) and not inspect.iscoroutinefunction(guard(echo, fix_teh))
+
+
+def test_async_streams(fix_teh):
+    async def each(texts):
+        async for text in texts:
+            yield text
+
+    async def words(text):
+        for word in text.split():
+            yield word
+
+    async def listed(stream):
+        return [item async for item in stream]
+
+    assert asyncio.run(listed(guard(each, fix_teh)(words("teh end")))) == ["the", "end"]
+    [(word, [repair])] = asyncio.run(listed(guard(words, fix_teh)("teh", return_corrections=True)))
+    assert word == repair["denoised_text"] == "the"
+    assert inspect.isasyncgenfunction(guard(words, fix_teh))
+
+
+@pytest.mark.parametrize("form", [str, lambda text: iter([text])])
+def test_the_event_loop_runs_while_a_text_is_repaired(form):
+    began, loop_ran = threading.Event(), threading.Event()
+
+    def slow(texts):
+        began.set()
+        return [str(loop_ran.wait(20))] * len(texts)
+
+    async def joined(texts):
+        return "".join(texts)
+
+    async def main():
+        call = asyncio.create_task(guard(joined, slow)(form("text")))
+        while not began.is_set():
+            await asyncio.sleep(0.001)
+        loop_ran.set()
+        return await call
+
+    assert asyncio.run(main()) == "True"
+
+
+def test_guarding_a_function_imports_no_torch():
+    code = "import hf_firo, sys; print(hf_firo.guard(str)('I recieved it'), {'torch', 'transformers'} & {*sys.modules})"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "I received it set()"

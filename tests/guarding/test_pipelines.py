@@ -40,6 +40,7 @@ def test_one_call_guards_a_classifier_and_leaves_it_unchanged(classifier):
     assert guarded(NOISY, top_k=None) == classifier(CLEAN, top_k=None) != classifier(NOISY, top_k=None)
     assert guarded(inputs=NOISY) == guarded.predict(NOISY) == copy.copy(guarded)(NOISY) == classifier(CLEAN)
     assert guarded.model is classifier.model
+    assert guarded.unguarded is classifier and not hasattr(guarded, "pipeline")
     assert guard(classifier, vocabulary=["recieved", "wonderfull"])(NOISY) == classifier(NOISY)
 
 
@@ -64,6 +65,17 @@ def test_pairs(classifier):
     noisy, clean = {"text": NOISY, "text_pair": NOISY_NAMES}, {"text": CLEAN, "text_pair": CLEAN_NAMES}
     assert guarded(noisy) == classifier(clean)
     assert guarded([noisy, {"text": NOISY}]) == classifier([clean, {"text": CLEAN}])
+
+
+def test_texts_among_the_options(classifier):
+    guarded = guard(classifier, by_table)
+    output, repairs = guarded(NOISY, text_pair=NOISY_NAMES, truncation="only_first", return_corrections=True)
+    assert output == classifier(CLEAN, text_pair=CLEAN_NAMES) != classifier(CLEAN, text_pair=NOISY_NAMES)
+    assert [repair["text"] for repair in repairs] == [NOISY, NOISY_NAMES]
+    assert list(guarded(iter([NOISY]), text_pair="realy")) == classifier([CLEAN], text_pair="really")
+    extract = pipeline("feature-extraction", model=classifier.model.distilbert, tokenizer=classifier.tokenizer)
+    noisy, clean = ({"tokenize_kwargs": {"text_pair": text}} for text in (NOISY, CLEAN))
+    assert guard(extract, by_table)("A", **noisy) == extract("A", **clean)
 
 
 def test_a_generator_is_not_read_to_its_end(classifier):
@@ -158,6 +170,9 @@ def test_only_the_users_turns_of_a_chat_are_repaired():
     assert guarded([noisy, noisy]) == list(guarded(iter([noisy, noisy]))) == [expected] * 2
     assert guarded(NOISY) == generate(CLEAN)
     assert noisy == chat(NOISY)
+    tokenizer.chat_template += "{{ documents }}"
+    noisy, clean = ({"documents": [{"title": text, "text": text}], "return_tensors": True} for text in (NOISY, CLEAN))
+    assert guarded(chat(NOISY), **noisy) == generate(chat(CLEAN), **clean) != generate(chat(CLEAN), **noisy)
 
 
 @pytest.mark.skipif("question-answering" not in SUPPORTED_TASKS, reason="transformers 5 has no question answering")

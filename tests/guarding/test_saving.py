@@ -1,6 +1,7 @@
 import json
 import re
 import runpy
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -8,7 +9,8 @@ from pathlib import Path
 import pytest
 from transformers import AutoModelForMaskedLM, AutoTokenizer, GPT2Config, GPT2LMHeadModel, pipeline
 
-from hf_firo import guard, load_guarded
+from hf_firo import Denoiser, guard, load_guarded
+from hf_firo.guarding.description import read_description
 
 NOISY = "We zorbulte teh data, and I recieved it."
 
@@ -74,7 +76,9 @@ def test_a_description_that_is_damaged_or_asks_for_code(tagger, denoise, tmp_pat
     path = tmp_path / "firo_guard" / "guard.json"
     saved = json.loads(path.read_text())
     for change, message in [
-        ({"format_version": 2}, "Upgrade"),
+        ({"format_version": 3}, "Upgrade"),
+        ({"kind": "Trainer"}, "damaged"),
+        ({"task": None}, "damaged"),
         ({"denoiser": []}, "damaged"),
         ({"denoiser": saved["denoiser"] | {"trust_remote_code": True}}, "trust_remote_code"),
         ({"pipeline_state": {"_forward_params": {"custom_generate": "some/code"}}}, "custom_generate"),
@@ -82,6 +86,81 @@ def test_a_description_that_is_damaged_or_asks_for_code(tagger, denoise, tmp_pat
         path.write_text(json.dumps(saved | change))
         with pytest.raises(ValueError, match=message):
             load_guarded(tmp_path)
+
+
+FORMAT_1 = {
+    "format_version": 1,
+    "denoiser": {"noise": "human", "noise_rate": None, "threshold": None, "top_k": 0, "vocabulary": [], "ignore": []}
+    | {"protect": True, "rescorer": False},
+    "kind": "Pipeline",
+    "task": "feature-extraction",
+    "pipeline_state": {},
+    "queries_only": False,
+}
+
+
+def with_one_field_lost(saved):
+    for name, value in saved.items():
+        yield {key: own for key, own in saved.items() if key != name}
+        if name in ("denoiser", "guard"):
+            yield from (
+                saved | {name: part}
+                for part in with_one_field_lost(value)
+                if part.keys() >= {"vocabulary"} & value.keys()
+            )
+
+
+def test_no_lost_field_falls_back_to_a_default(tagger, denoise, tmp_path):
+    guard(tagger, denoise).save_pretrained(tmp_path)
+    path = tmp_path / "firo_guard" / "guard.json"
+    for saved in [*with_one_field_lost(json.loads(path.read_text())), *with_one_field_lost(FORMAT_1)]:
+        path.write_text(json.dumps(saved))
+        with pytest.raises(ValueError, match="damaged"):
+            load_guarded(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (("human", None, None), ("human", None, None)),
+        (("human", 0.1, None), ("human", 0.1, None)),
+        (("human", 0.2, None), ("attack", 0.2, 0.25)),
+        (("human", 0.3, None), ("attack", None, None)),
+        (("human", 0.5, 0.7), ("attack", 0.5, 0.7)),
+        (("ocr", 0.3, None), ("ocr", 0.3, None)),
+    ],
+)
+def test_an_attackers_rate_of_format_1_becomes_the_noise_attack(tmp_path, old, new):
+    names = ("noise", "noise_rate", "threshold")
+    options = FORMAT_1["denoiser"] | dict(zip(names, old, strict=True))
+    (tmp_path / "guard.json").write_text(json.dumps(FORMAT_1 | {"denoiser": options}))
+    assert tuple(getattr(read_description(tmp_path / "guard.json").denoiser, name) for name in names) == new
+
+
+def test_a_guard_of_format_1_keeps_its_defence(tiny_backbone, tmp_path):
+    shutil.copytree(tiny_backbone, tmp_path, dirs_exist_ok=True)
+    Denoiser().save_pretrained(tmp_path / "firo_guard")
+    saved = FORMAT_1 | {"denoiser": FORMAT_1["denoiser"] | {"noise_rate": 0.3}}
+    (tmp_path / "firo_guard" / "guard.json").write_text(json.dumps(saved))
+    loaded = load_guarded(tmp_path)
+    assert loaded.denoiser.options() == Denoiser(noise="attack").options()
+    assert loaded("a wxnderful mov1e") == loaded.unguarded("a wonderful movie")
+
+
+def test_the_guards_own_options_and_the_verdicts_come_back(tiny_backbone, tmp_path):
+    options = {
+        "text_fields": ("a",),
+        "keep_fields": ("b",),
+        "inspect": True,
+        "max_suspicion": 0.4,
+        "on_suspicion": "mark",
+    }
+    classifier = pipeline("text-classification", model=str(tiny_backbone))
+    guard(classifier, mask=True, reviewed=[("teh", "the", False)], **options).save_pretrained(tmp_path)
+    loaded = load_guarded(tmp_path)
+    assert {name: getattr(loaded, name) for name in options} == options
+    assert loaded.mask == "[MASK]"
+    assert loaded.denoiser.options().reviewed == (("teh", "the", False),)
 
 
 UPLOAD = """

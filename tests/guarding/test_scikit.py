@@ -9,6 +9,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.pipeline import make_pipeline
 from sklearn.utils import estimator_checks
 
+from hf_firo import Denoiser
 from hf_firo.guarding.scikit import DenoisingTransformer
 
 NOISY, CLEAN = "I recieved teh parcel.", "I received the parcel."
@@ -60,3 +61,21 @@ def test_bad_input():
         DenoisingTransformer(noise="loud").fit([NOISY])
     with pytest.raises(ValueError, match="one string"):
         DenoisingTransformer().transform(NOISY)
+
+
+def test_set_output_keeps_texts_for_a_vectorizer():
+    steps = clone(make_pipeline(DenoisingTransformer()).set_output(transform="pandas"))
+    assert steps.fit_transform([NOISY]).equals(pandas.Series([CLEAN]))
+    assert steps.fit_transform(np.array([[NOISY, "Fine."]])).to_dict("list") == {"x0": [CLEAN], "x1": ["Fine."]}
+    assert list(steps.get_feature_names_out()) == ["x0", "x1"]
+    assert list(make_pipeline(steps, CountVectorizer()).fit([NOISY])[-1].vocabulary_) == ["received", "the", "parcel"]
+    table = pandas.DataFrame({"text": [NOISY], "n": [1]}, index=[7])
+    columns = make_column_transformer((DenoisingTransformer(), ["text"]), remainder="passthrough")
+    assert columns.set_output(transform="pandas").fit_transform(table).loc[7].tolist() == [CLEAN, 1]
+    with pytest.raises(ValueError, match="one of"):
+        DenoisingTransformer().set_output(transform="arrow")
+
+
+def test_options_that_were_saved_with_a_model_hold(tmp_path):
+    Denoiser(noise="attack").save_pretrained(tmp_path)
+    assert DenoisingTransformer(model=tmp_path).transform(["you are a l.o.s.e.r"]) == ["you are a loser"]
