@@ -1,6 +1,6 @@
 """Figures from sums of counts.
 
-The last axis holds the right, found and true items; for `damage` also the harmful edits and the correct words.
+The last axis holds the right, found and true items; for `damage` also the harmed words and all correct words.
 """
 
 import numpy as np
@@ -21,5 +21,5 @@ def f1(counts: np.ndarray) -> np.ndarray:
 
 
 def damage(counts: np.ndarray) -> np.ndarray:
-    """Harmful edits per 1,000 correct words."""
+    """Harmed words per 1,000 correct words."""
     return 1000 * counts[..., 3] / np.maximum(counts[..., 4], 1)

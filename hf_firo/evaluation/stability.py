@@ -4,7 +4,6 @@ For a clean text x, Z holds the denoised versions of its noisy copies, and x its
 cut at white space.
 """
 
-import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from random import Random
@@ -13,16 +12,17 @@ from string import ascii_lowercase
 from typing import TypeVar
 
 import numpy as np
+import regex
 from rapidfuzz.distance import LCSseq
 
 from hf_firo.evaluation.modules import check_lengths, text_list
-from hf_firo.noise.edits import LETTER_RUN, checked_alphabet, edit_of_each_kind, is_editable
+from hf_firo.noise.edits import MARKED_LETTER_RUN, checked_alphabet, edit_of_each_kind, is_editable
 from hf_firo.pipeline.denoisers import AnyDenoiser, checked_denoiser, run_denoiser
 from hf_firo.pipeline.options import whole_number
 
 Tokens = tuple[str, ...]
 Figure = TypeVar("Figure", float, np.ndarray)
-_LETTERS = re.compile(f"({LETTER_RUN.pattern})")
+_LETTERS = regex.compile(f"({MARKED_LETTER_RUN.pattern})")
 
 
 def _groups(predictions: Iterable[Iterable[str]], references: Iterable[str]) -> Iterator[tuple[Tokens, list[Tokens]]]:
@@ -82,9 +82,12 @@ def robustness_and_fidelity(
     """Denoise the `noisy_copies` of clean `texts`; return both figures and their three means.
 
     `denoiser` is a `Denoiser`, a `text-denoising` pipeline, or a function from a list of texts to a list of texts.
+    A text without a word to edit is left out, since any denoiser would be perfect on it.
     """
-    clean = text_list("texts", texts)
-    check_lengths(texts=clean)
+    given = text_list("texts", texts)
+    check_lengths(texts=given)
+    if not (clean := [text for text in given if any(map(is_editable, _LETTERS.findall(text)))]):
+        raise ValueError(f"Expected a word of three or more letters to add noise to, got none in {given!r:.60}.")
     noisy = [copy for text in clean for copy in noisy_copies(text, copies, seed=seed, alphabet=alphabet)]
     denoised = [result["denoised_text"] for result in run_denoiser(checked_denoiser(denoiser), noisy)]
     predictions = [denoised[start : start + copies] for start in range(0, len(denoised), copies)]

@@ -2,9 +2,14 @@
 
 import re
 from random import Random
+from unicodedata import category, east_asian_width
+
+import regex
 
 EDITS = ("substitute", "delete", "insert", "swap")
 LETTER_RUN = re.compile(r"[^\W\d_]+")
+# With its marks, which in Hindi or Tamil are most of the vowels.
+MARKED_LETTER_RUN = regex.compile(r"\p{L}[\p{L}\p{M}]*")
 
 
 def all_edits(word: str, kind: str, alphabet: str) -> list[str]:
@@ -49,18 +54,23 @@ def edit_of_each_kind(word: str, alphabet: str, random: Random) -> list[str]:
 
 def inner_edit_of_each_kind(word: str, alphabet: str, random: Random) -> list[str]:
     """The same, but between the first letter and the last of the word's longest run of letters."""
-    run = max(LETTER_RUN.finditer(word), key=lambda match: len(match[0]))
+    run = max(MARKED_LETTER_RUN.finditer(word), key=lambda match: len(match[0]))
     inner = inner_edits(run[0], alphabet)
     kinds = ([edit for edit in all_edits(run[0], kind, alphabet) if edit in inner] for kind in EDITS)
     return [word[: run.start()] + random.choice(edits) + word[run.end() :] for edits in kinds if edits]
 
 
 def is_editable(word: str) -> bool:
-    """Attacks and the robustness measure leave out words of under three letters: one edit makes them unreadable."""
-    return sum(map(str.isalpha, word)) >= 3
+    """Attacks and the robustness measure leave out words of under three letters: one edit makes them unreadable.
+
+    A letter's mark counts as a letter. A wide letter, such as a Korean syllable, counts as two.
+    """
+    if word.isascii():
+        return sum(map(str.isalpha, word)) >= 3
+    return sum(1 + (east_asian_width(letter) == "W") for letter in "".join(MARKED_LETTER_RUN.findall(word))) >= 3
 
 
 def checked_alphabet(alphabet: object) -> str:
-    if not isinstance(alphabet, str) or not alphabet.isalnum():
+    if not isinstance(alphabet, str) or {category(sign)[0] for sign in alphabet or " "} - {"L", "M", "N"}:
         raise ValueError(f"Expected alphabet to be a string of letters or digits, such as 'abcé', got {alphabet!r}.")
     return alphabet

@@ -4,6 +4,7 @@ import datasets
 import evaluate
 
 from hf_firo.evaluation import denoising_scores
+from hf_firo.evaluation.modules import EveryRowChecked
 
 _INPUTS = """
 Args:
@@ -12,11 +13,11 @@ Args:
     references: the correct texts.
 Returns:
     precision, recall, f1: from 0 to 1.
-    damage: edits per 1,000 words of the sources that were already correct; None if there are none.
+    damage: words harmed per 1,000, in the sources that were already correct; None if there are none.
 """
 
 
-class Denoising(evaluate.Metric):
+class Denoising(EveryRowChecked, evaluate.Metric):
     def _info(self) -> evaluate.MetricInfo:
         columns = {name: datasets.Value("string") for name in ("sources", "predictions", "references")}
         return evaluate.MetricInfo(

@@ -3,10 +3,10 @@
 import evaluate
 
 from hf_firo.evaluation import fidelity
-from hf_firo.evaluation.modules import copies_metric_info
+from hf_firo.evaluation.modules import EveryRowChecked, copies_metric_info
 
 
-class Fidelity(evaluate.Metric):
+class Fidelity(EveryRowChecked, evaluate.Metric):
     def _info(self) -> evaluate.MetricInfo:
         return copies_metric_info(__doc__, "fidelity: up to 1 (all outputs are the clean text).")
 

@@ -3,10 +3,10 @@
 import evaluate
 
 from hf_firo.evaluation import robustness
-from hf_firo.evaluation.modules import copies_metric_info
+from hf_firo.evaluation.modules import EveryRowChecked, copies_metric_info
 
 
-class Robustness(evaluate.Metric):
+class Robustness(EveryRowChecked, evaluate.Metric):
     def _info(self) -> evaluate.MetricInfo:
         return copies_metric_info(
             __doc__, "robustness: from 1 / |Z| (all outputs differ) to 1 (all are the clean text)."

@@ -42,8 +42,19 @@ def test_the_cards_example_is_true(name):
     assert outcome.attempted and not outcome.failed
 
 
+@pytest.mark.parametrize(
+    ("name", "column", "row"),
+    [(name, "predictions", row) for name in ("fidelity", "robustness") for row in ("d e", None, ["d", 1], {"d": "e"})]
+    + [("fidelity", "references", ["d e"]), ("denoising", "sources", 1), ("denoising", "predictions", ["a"])],
+)
+def test_every_row_is_checked(name, column, row):
+    inputs = CASES[name][0]
+    with pytest.raises(ValueError, match=rf"{column}\[1\]|position 1 of {column}"):
+        evaluate.load(metric_path(name)).compute(**inputs | {column: [inputs[column][0], row]})
+
+
 def test_bad_input():
     with pytest.raises(ValueError, match="Expected a metric out of"):
         metric_path("bleu")
-    with pytest.raises(ValueError, match="expected a list"):
+    with pytest.raises(ValueError, match="to be a list"):
         evaluate.load(metric_path("fidelity")).compute(predictions=["flat"], references=["flat"])

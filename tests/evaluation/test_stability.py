@@ -54,10 +54,23 @@ def test_short_texts_get_all_their_copies():
     assert noisy_copies("a 42", 2) == ["a 42", "a 42"]
 
 
+@pytest.mark.parametrize("text", ["मुझे पानी दो", "நான் வீடு போ", "أَنَا", "น้ำ", "나는 학교", "我们 喜欢", "e\u0301te\u0301"])
+def test_every_script_gets_noise(text):
+    for options in ({}, {"alphabet": "".join(text.split())}):
+        assert text not in noisy_copies(text, **options)
+        assert robustness_and_fidelity(list, [text], **options)["fidelity"] < 0.8
+
+
+def test_a_text_that_gets_no_noise_does_not_count_as_a_success():
+    assert robustness_and_fidelity(list, [*TEXTS, "a 42", ""]) == robustness_and_fidelity(list, TEXTS)
+    with pytest.raises(ValueError, match="add noise"):
+        robustness_and_fidelity(list, ["a 42"])
+
+
 def test_one_call_measures_any_denoiser(denoise):
     nothing = robustness_and_fidelity(lambda texts: texts, TEXTS)
     assert nothing["robustness"] == pytest.approx(1 / 11)
-    ours = robustness_and_fidelity(lambda texts: denoise(texts, noise_rate=0.3), TEXTS)
+    ours = robustness_and_fidelity(lambda texts: denoise(texts, noise="attack"), TEXTS)
     assert all(ours[name] > nothing[name] for name in nothing)
     assert robustness_and_fidelity(lambda texts: ["?"] * len(texts), TEXTS) == pytest.approx(
         {
