@@ -22,6 +22,7 @@ _MODULES = {
     "FiroTokenizer": "model.tokenizer",
     "TextDenoisingPipeline": "pipeline.denoising",
     "adapt": "adaptation.adapting",
+    "audit": "auditing.auditing",
     "certify": "certification.certifying",
     "guard": "guarding.guards",
     "load_guarded": "guarding.guards",
@@ -30,6 +31,7 @@ _MODULES = {
 
 if TYPE_CHECKING:
     from hf_firo.adaptation.adapting import adapt as adapt
+    from hf_firo.auditing.auditing import audit as audit
     from hf_firo.certification.certifying import certify as certify
     from hf_firo.engine.clusters.custom import register_clusters as register_clusters
     from hf_firo.engine.corrections import Alternative as Alternative

@@ -10,6 +10,7 @@ from hf_firo import __version__
 
 # Each is a module with `add_arguments` and `run`. Only the one that is asked for is imported.
 _COMMANDS = {
+    "audit": "report how brittle a classifier is, and whether the guard helps",
     "denoise": "repair the typos in text files, standard input, or columns of a table",
     "adapt": "teach a model the words, phrases and typos of your own text",
     "train": "train a model on text files or a data set",
