@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import pandas
-import pydantic
 import pytest
 
 from hf_firo import guard
@@ -16,11 +15,6 @@ NOISY, CLEAN = "teh end", "the end"
 class Review:
     body: str
     label: str = NOISY
-
-
-class Request(pydantic.BaseModel):
-    question: str
-    request_id: str = "teh"
 
 
 class Pair(NamedTuple):
@@ -62,13 +56,18 @@ def echo(given):
         lambda text: pandas.Series({"text": text, "label": "teh", "stars": 3}),
         Review,
         Pair,
-        lambda text: Request(question=text),
     ],
 )
 def test_each_text_is_repaired_and_nothing_else(fix_teh, form):
     given = form(NOISY)
     assert repr(guard(echo, fix_teh)(given)) == repr(form(CLEAN))
     assert repr(given) == repr(form(NOISY))
+
+
+def test_a_model_of_pydantic(fix_teh):
+    request = pytest.importorskip("pydantic").create_model("Request", question=(str, ...), label=(str, NOISY))
+    given = request(question=NOISY)
+    assert guard(echo, fix_teh)(given) == request(question=CLEAN) != given
 
 
 def test_every_argument_counts(fix_teh):
