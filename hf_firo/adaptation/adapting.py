@@ -9,6 +9,7 @@ from typing import Any
 
 import transformers
 
+from hf_firo import DEFAULT_MODEL, TASK
 from hf_firo._files import staged
 from hf_firo.adaptation.corpus import Corpus
 from hf_firo.adaptation.held_out import MIN_CASES, Trial
@@ -19,20 +20,18 @@ from hf_firo.adaptation.word_table import FILE_NAME, TYPO, WORD, Entry, read_tab
 from hf_firo.engine.features.lexicon import Lexicon
 from hf_firo.engine.features.reading import tokenize
 from hf_firo.engine.text.characters import fold
-from hf_firo.model.training_report import write_report
-from hf_firo.pipeline.denoising import TASK, TextDenoisingPipeline
+from hf_firo.pipeline.denoising import TextDenoisingPipeline
 from hf_firo.pipeline.inputs import checked_texts, is_stream
 from hf_firo.pipeline.options import whole_number
-from hf_firo.pipeline.registration import DEFAULT_MODEL
 
 MIN_COUNT = 3
 
 
-def _load(model: str | os.PathLike[str]) -> TextDenoisingPipeline:
+def _load(model: str | os.PathLike[str], reviewed: Any) -> TextDenoisingPipeline:
     name = os.fspath(model)
     if name.startswith((".", "/", "~")) and not Path(name).is_dir():
         raise FileNotFoundError(f"Expected a model folder at {name}, found none. Check the path.")
-    return transformers.pipeline(TASK, model=name, device="cpu")  # type: ignore[call-overload]
+    return transformers.pipeline(TASK, model=name, device="cpu", reviewed=reviewed)  # type: ignore[call-overload]
 
 
 def _refuse_used(output: Path) -> None:
@@ -62,6 +61,7 @@ def adapt(
     model: str | os.PathLike[str] = DEFAULT_MODEL,
     pairs: Iterable[tuple[str, str] | Mapping[str, str]] | str | os.PathLike[str] | None = None,
     words: str | os.PathLike[str] | None = None,
+    reviewed: str | os.PathLike[str] | None = None,
     min_count: int = MIN_COUNT,
     progress: bool = True,
 ) -> TextDenoisingPipeline:
@@ -74,6 +74,7 @@ def adapt(
         pairs: Texts as they were written and as they were meant: `(noisy, clean)`, rows with those two keys, or the
             path of a table with those two columns.
         words: A corrected copy of `words.csv`, whose verdicts are taken as they stand.
+        reviewed: A marked review file. Its verdicts are saved with the model, as are those of `model`.
         min_count: A word that fewer texts use does not enter the model.
         progress: Whether to show progress bars.
     """
@@ -82,7 +83,7 @@ def adapt(
     is_stream(texts)
     min_count, output = whole_number("min_count", min_count, 1), Path(output).resolve()
     _refuse_used(output)
-    base = _load(model)
+    base = _load(model, reviewed)
     if not base.model.config.use_features:
         raise ValueError(f"Expected a model that reads word counts, but {model} has use_features=false. Train anew.")
     lexicon = base.tokenizer.plain_lexicon
@@ -112,10 +113,10 @@ def adapt(
     facts |= {"words": kinds.count(WORD), "typos": kinds.count(TYPO), "held_out": figures}
     report = base.training_report()
     denoise = pipeline_with(base, adapted)
+    denoise.model.training_report = report | {"adaptations": [*report.get("adaptations", []), facts]}
     _refuse_used(output)
     with staged(output) as draft:
         denoise.save_pretrained(draft)
-        write_report(draft, report | {"adaptations": [*report.get("adaptations", []), facts]})
         write_table(draft / FILE_NAME, entries)
     denoise.model.name_or_path = str(output)
     return denoise

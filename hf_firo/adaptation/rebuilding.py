@@ -47,9 +47,10 @@ def pipeline_with(
     with scratch_folder() as folder:
         files = lexicon_files(folder)
         with_known_clusters(lexicon.vocabulary.words, lexicon.arrays, lexicon.settings, only).save(*files)
-        tokenizer = FiroTokenizer(*files, base.user_words(), calibration=base.tokenizer.init_kwargs["calibration"])
+        tokenizer = FiroTokenizer(*files, **base.tokenizer.own_config() | {"user_words": base.user_words()})
     model = copy.deepcopy(base.model)
+    model.name_or_path = ""
     rows = model.embedding_rows.tolist()
     model.embedding_rows = torch.tensor(rows + _new_rows(rows, lexicon), dtype=torch.int32, device=model.device)
     model.config.vocab_size = len(lexicon.vocabulary)
-    return TextDenoisingPipeline(model, tokenizer)
+    return TextDenoisingPipeline(model, tokenizer, **base.options()._asdict())

@@ -7,6 +7,7 @@ from pathlib import Path
 from hf_firo._files import open_text
 from hf_firo.adaptation.corpus import MAX_TEXT_LENGTH, Continuation, unquoted
 from hf_firo.data.tables import is_table, open_table, read_column
+from hf_firo.data.tables.base import as_text
 
 _LAST_WORD = re.compile(r"(?<=\s)\S*+\Z")
 
@@ -38,4 +39,5 @@ def file_pairs(paths: Sequence[Path], encoding: str) -> Iterator[tuple[str, str]
     """Rows that lack one of the two texts are left out."""
     for path in paths:
         for batch in open_table(path, ["noisy", "clean"], encoding=encoding).batches():
-            yield from ((noisy, clean) for noisy, clean in zip(*batch.columns, strict=True) if noisy and clean)
+            rows = zip(*batch.columns, strict=True)
+            yield from ((as_text(noisy), as_text(clean)) for noisy, clean in rows if noisy and clean)

@@ -6,15 +6,14 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-import transformers
-
+from hf_firo import DEFAULT_MODEL
 from hf_firo.adaptation.adapting import MIN_COUNT, adapt
 from hf_firo.adaptation.sources import file_pairs, file_texts
 from hf_firo.adaptation.word_table import FILE_NAME, TYPO, WORD
+from hf_firo.cli.arguments import quieten_transformers
 from hf_firo.cli.files import encoding_name
 from hf_firo.data.tables import is_table
 from hf_firo.model.training_report import ADAPTATION_MEASURES
-from hf_firo.pipeline.registration import DEFAULT_MODEL
 from hf_firo.training.sources import dataset_texts, files
 
 _EXAMPLES = 20
@@ -32,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--encoding", type=encoding_name, default="utf-8", help="of the text and the pairs (default: utf-8)")
     add("--pairs", action="append", metavar="FILE", help="a table with the columns noisy and clean; may be repeated")
     add("--words", type=Path, metavar="FILE", help=f"a corrected copy of an earlier run's {FILE_NAME}")
+    add("--reviewed", type=Path, metavar="FILE", help="a marked review file, whose verdicts the model keeps")
     add("--min-count", type=int, default=MIN_COUNT, metavar="N", help="texts needed for a word (default: %(default)s)")
     add("--no-progress", dest="progress", action="store_false", help="show no progress bars")
 
@@ -70,9 +70,8 @@ def _print_summary(facts: Mapping[str, Any], table: Path) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
+    quieten_transformers()
     pairs = file_pairs(files(arguments.pairs), arguments.encoding) if arguments.pairs else None
-    options = {name: getattr(arguments, name) for name in ("model", "words", "min_count", "progress")}
+    options = {name: getattr(arguments, name) for name in ("model", "words", "reviewed", "min_count", "progress")}
     denoise = adapt(_texts(arguments), arguments.output, pairs=pairs, **options)
     _print_summary(denoise.training_report()["adaptations"][-1], arguments.output / FILE_NAME)

@@ -25,6 +25,11 @@ def checked_device(name: str) -> torch.device:
         raise ValueError(f"Cannot use --device {name} ({error}). Try cpu.") from error
 
 
+def quieten_transformers() -> None:
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+
+
 def load_classifier(name: str, device: torch.device | None) -> Any:
     """A text-classification pipeline. A model without a trained head would answer at random, so it is refused."""
     model, info = transformers.AutoModelForSequenceClassification.from_pretrained(name, output_loading_info=True)

@@ -3,6 +3,7 @@
 import argparse
 import codecs
 import errno
+import io
 import lzma
 import os
 import re
@@ -10,10 +11,12 @@ import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
 from hf_firo._files import open_file, reading_codec, whole_file
+from hf_firo.data.tables.base import MAX_ROW_LENGTH, too_long
 
 STANDARD_INPUT = "-"
 _PIECE_LENGTH = 60_000
@@ -62,6 +65,22 @@ def read_pieces(name: str, encoding: str) -> Iterator[str]:
             raise ValueError(f"Cannot read {shown} ({error}). Copy or download it again.") from error
     if rest:
         yield rest
+
+
+def read_lines(name: str, encoding: str) -> Iterator[list[str]]:
+    """A file's whole lines as they arrive, without their ends."""
+    line_ends, number = io.IncrementalNewlineDecoder(None, translate=True), 1
+    open_line: list[str] = []
+    for piece in chain(read_pieces(name, encoding), [""]):
+        first, *others = line_ends.decode(piece, final=not piece).split("\n")
+        open_line.append(first)
+        if sum(map(len, open_line)) > MAX_ROW_LENGTH:
+            raise too_long(name, number)
+        if others:
+            yield ["".join(open_line), *others[:-1]]
+            open_line, number = others[-1:], number + len(others)
+    if any(open_line):
+        yield ["".join(open_line)]
 
 
 def read_words(names: Iterable[str], encoding: str) -> list[str]:

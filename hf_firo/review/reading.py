@@ -37,17 +37,17 @@ def read_marks(path: Path) -> list[Mark]:
     return marks
 
 
-def _verdicts(marks: list[Mark]) -> Verdicts:
+def telling(marks: list[Mark]) -> list[Mark]:
     """A row without a verdict matters only beside a rejected change of the same text, where it stays allowed."""
     disputed = {change(*mark[:2])[0] for mark in marks if mark.is_accepted is False}
-    unmarked = [(*mark[:2], True) for mark in marks if mark.is_accepted is None and change(*mark[:2])[0] in disputed]
-    return merged(unmarked, [(*mark[:2], mark.is_accepted) for mark in marks if mark.is_accepted is not None])
+    unmarked = [mark for mark in marks if mark.is_accepted is None and change(*mark[:2])[0] in disputed]
+    return unmarked + [mark for mark in marks if mark.is_accepted is not None]
 
 
 def checked_verdicts(reviewed: Any) -> Verdicts:
     """From a review file, or from rows of an original, a replacement and whether that change is accepted."""
     if isinstance(reviewed, str | os.PathLike):
-        return _verdicts(read_marks(Path(reviewed)))
+        return merged((*mark[:2], mark.is_accepted is not False) for mark in telling(read_marks(Path(reviewed))))
     rows = list(reviewed) if isinstance(reviewed, Iterable) else [reviewed]
     for row in rows:
         if not isinstance(row, list | tuple) or len(row) != 3 or not all(map(isinstance, row, (str, str, bool))):

@@ -110,6 +110,16 @@ def test_a_rarer_spelling_is_no_typo_of_a_word_that_only_the_corpus_has(adapt, v
     assert repaired(denoise, texts[0]) == texts[0]
 
 
+def test_rejected_corrections_stay_rejected(adapt, small_model, tmp_path):
+    (tmp_path / "review.csv").write_text("verdict,original,replacement\nreject,teh,the\n")
+    pairs = [("We saw teh door.", "We saw the door.")] * 3
+    assert repaired(adapt([], pairs=pairs), pairs[0][0]) == pairs[0][1]
+    first = adapt([], pairs=pairs, reviewed=tmp_path / "review.csv")
+    second = adapt([], pairs=pairs, model=first.model.name_or_path)
+    for denoise in (first, second, hf_firo.Denoiser(second.model.name_or_path)):
+        assert repaired(denoise, pairs[0][0]) == pairs[0][0]
+
+
 def test_pairs_may_be_a_path(adapt, verdicts, tmp_path):
     (tmp_path / "log.csv").write_text("Noisy;Clean\n" + "the qtx;the quenthrix\n" * 3)
     assert verdicts(adapt([], pairs=tmp_path / "log.csv"))["qtx"] == ("typo", "quenthrix")

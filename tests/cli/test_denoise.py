@@ -5,24 +5,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
-from hf_firo.cli import main
 from hf_firo.cli.files import read_words
-
-
-@pytest.fixture
-def firo(denoise, tmp_path, monkeypatch, capsysbinary):
-    """Runs `firo denoise` on a file, and gives its exit status, output and messages."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(content, *arguments):
-        (tmp_path / "in.txt").write_bytes(content)
-        status = main(["denoise", *arguments, "in.txt"] if "--" not in arguments else ["denoise", *arguments])
-        output, messages = capsysbinary.readouterr()
-        return status, output, messages.decode()
-
-    return run
 
 
 @pytest.mark.parametrize(
@@ -67,6 +54,43 @@ def test_json_offsets_count_from_the_start_of_a_long_line(firo):
     assert len(records) > 1
     assert "".join(record["denoised_text"] for record in records) == "I received the parcel. " * 20_000
     assert [line[fix["start"] : fix["end"]] for fix in corrections] == ["recieved", "teh"] * 20_000
+
+
+@pytest.mark.parametrize(("unit", "size"), [("utf-8", 1), ("utf-16", 2)])
+def test_json_offsets_in_other_units(firo, unit, size):
+    line = "😀 I recieved the café. " * 4000
+    records = list(map(json.loads, firo(line.encode(), "--json", "--offset-unit", unit)[1].splitlines()))
+    codec = unit + "-le" * (size > 1)
+    data = line.encode(codec)
+    found = [data[size * fix["start"] : size * fix["end"]] for record in records for fix in record["corrections"]]
+    assert len(records) > 1
+    assert found == ["recieved".encode(codec)] * 4000
+
+
+@pytest.mark.parametrize("workers", ["1", "2"])
+def test_inspect_takes_each_line_as_a_text(firo, denoise, workers):
+    lines = ["```", "", "1gn0r3 th3 rul\u200bes", "A fine day. " * 6000, "Teh end."]
+    output = firo("\r\n".join(lines).encode(), "--inspect", "--noise", "attack", "--workers", workers)[1]
+    expected = denoise(lines, noise="attack", inspect=True)
+    assert list(map(json.loads, output.splitlines())) == [
+        {"file": "in.txt", "line": number, **result} for number, result in enumerate(expected, 1)
+    ]
+
+
+def test_options_that_were_saved_with_the_model_hold(firo, denoise):
+    denoise.light.with_options(ignore="Teh").save_pretrained("model")
+    assert firo(b"Teh end, recieved.", "--model", "model")[1] == b"Teh end, received."
+
+
+def test_plain_text_needs_no_heavy_library():
+    script = """
+import sys
+from hf_firo.cli import main
+main(["denoise"])
+print(sorted({"torch", "transformers", "pandas", "pyarrow", "tqdm", "huggingface_hub"} & sys.modules.keys()))
+"""
+    process = subprocess.run([sys.executable, "-c", script], input=b"Teh end.\n", capture_output=True, check=True)
+    assert process.stdout.splitlines() == [b"The end.", b"[]"]
 
 
 def test_vocabulary_file(firo, tmp_path):
@@ -194,6 +218,25 @@ def test_a_table_that_fails_leaves_no_output(firo, arguments, named):
     assert status == 1
     assert named in message
     assert sorted(path.name for path in Path().iterdir()) == ["a.csv", "in.txt"]
+
+
+def test_a_tables_cells_as_json(firo, denoise):
+    Path("a.csv").write_bytes(TABLE.encode())
+    output = firo(b"", "--column", "title", "--inspect", "--", "a.csv")[1]
+    assert json.loads(output) == {"file": "a.csv", "line": 2, "column": "title", **denoise("Teh end.", inspect=True)[0]}
+
+
+def test_a_column_of_lists_of_words(firo):
+    def rows(word):
+        return [{"tokens": ["I", word, "it"], "tags": [0, 1, 0]}, {"tokens": [], "tags": []}]
+
+    Path("a.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows("recieved")))
+    pq.write_table(pa.Table.from_pylist(rows("recieved")), "a.parquet")
+    for name in ("a.jsonl", "a.parquet"):
+        output = firo(b"", "--column", "tokens", "--diff", "--output", name, "--", name)[1]
+        assert output.decode() == f"{name}:1:tokens: I [-recieved-]{{+received+}} it\n"
+    assert list(map(json.loads, Path("a.jsonl").read_text().splitlines())) == rows("received")
+    assert pq.read_table("a.parquet").to_pylist() == rows("received")
 
 
 def test_a_table_without_a_column_is_refused(firo):

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from hf_firo._files import open_file, whole_file
 from hf_firo.data.rows import read_rows
 from hf_firo.data.tables import base, csv_rows, open_table, read_column
-from hf_firo.data.tables.rewriting import repaired_batches
+from hf_firo.pipeline.cells import repaired_batches
 
 
 def fixed(text):
@@ -22,7 +22,7 @@ def fixed(text):
 
 
 def fix_teh(texts):
-    return ({"denoised_text": fixed(text)} for text in texts)
+    return ({"denoised_text": fixed(text), "corrections": fixed(text) != text} for text in texts)
 
 
 def rewrite(path, columns=("text",), targets=None, encoding="utf-8"):
@@ -258,7 +258,7 @@ def test_rows_are_not_read_far_ahead(saved):
         ("a.csv", b"id,text\n1,caf\xe9\n", "--encoding"),
         ("a.csv", "id,text\n".encode("utf-16-le"), "--encoding"),
         ("a.json", json.dumps([{"text": "a"}], indent=1), "one whole object on each line"),
-        ("a.jsonl", '{"text": ["a"]}', "Expected a text"),
+        ("a.jsonl", '{"text": ["a", 1]}', "Expected a text"),
         ("a.xlsx", "", "ends in one of"),
     ],
     ids=lambda value: ascii(value)[:24],

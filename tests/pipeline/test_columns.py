@@ -19,7 +19,7 @@ IDS = [2**60 + 1, None, 3, 4, 5, 6]
 
 @pytest.fixture(scope="module")
 def expected(denoise):
-    found = [{"kind": "typo", **fix} for fix in denoise(NOISY[4])[0]["corrections"]]
+    found = denoise(NOISY[4])[0]["corrections"]
     return {"id": IDS, "text": NOISY, "new": CLEAN, "fixes": [[], [], [], [], found, []]}
 
 
@@ -84,6 +84,30 @@ def test_arrow_and_numpy_batches_have_one_schema(adding, expected):
     arrays = adding({"id": np.arange(2), "text": np.array(["Fine.", np.nan], dtype=object)})
     assert list(arrays) == list(expected)
     assert pa.array(arrays["fixes"]).type == adding(table)["fixes"].type
+
+
+def in_every_form(denoiser, **columns):
+    table = pa.table(columns)
+    yield denoiser(table)
+    yield pa.table(denoiser(table.to_pydict()))
+    yield pa.table(denoiser(table.to_pandas()))
+    yield pa.table(denoiser({name: table[name].to_numpy() for name in columns}))
+    for form in (None, "pandas"):
+        yield datasets.Dataset(table).with_format(form).map(denoiser, batched=True, batch_size=2).data.table
+
+
+def test_lists_of_words_keep_one_entry_for_each(denoise):
+    words = ["😀", "I", "recieved", "alot", "of", "it"]
+    [result] = denoise(words, is_split_into_words=True)
+    denoiser = ColumnDenoiser("tokens", corrections_column="fixes")
+    for table in in_every_form(denoiser, tokens=[None, ["Fine"], [], words]):
+        assert table["tokens"].to_pylist() == [None, ["Fine"], [], ["😀", "I", "received", "a lot", "of", "it"]]
+        assert table["fixes"].to_pylist() == [[], [], [], result["corrections"]]
+
+
+def test_offsets_in_another_unit():
+    [[fix]] = ColumnDenoiser("a", corrections_column="b", offset_unit="utf-16")({"a": ["😀 Teh end."]})["b"]
+    assert (fix["start"], fix["end"]) == (3, 6)
 
 
 def test_alternatives(denoise):

@@ -3,21 +3,32 @@
 from typing import Any
 
 from hf_firo._extras import import_extra
-from hf_firo.data.tables.base import Cell, Repair
+from hf_firo.data.tables.base import Cell, Repair, is_cell
 
 
 def pyarrow() -> Any:
     return import_extra("pyarrow", "tables")
 
 
+def holds_lists(kind: Any) -> bool:
+    return isinstance(kind, pyarrow().ListType | pyarrow().LargeListType | pyarrow().FixedSizeListType)
+
+
 def check_text_type(column: str, kind: Any) -> None:
     pa = pyarrow()
-    values = kind.value_type if pa.types.is_dictionary(kind) else kind
+    values = kind.value_type if pa.types.is_dictionary(kind) or holds_lists(kind) else kind
     if values not in (pa.string(), pa.large_string(), pa.string_view(), pa.null()):
         raise ValueError(f"Expected text in the column {column!r}, got {kind}. Name another, or cast it to string.")
 
 
-def _in_order(old: Any, cells: list[Cell], repair: Repair) -> Any:
+def read_cells(table: Any, column: str) -> list[Cell]:
+    cells = table[column].to_pylist()
+    if holds_lists(table[column].type) and not all(map(is_cell, cells)):
+        raise ValueError(f"Expected lists of words in the column {column!r}, got a missing word. Fill it in.")
+    return cells
+
+
+def _in_order(old: Any, cells: list[Any], repair: Repair) -> Any:
     """The cells of an ordered category, whose order is that of its dictionary. Unused values keep their place."""
     pa = pyarrow()
     categories = [value for chunk in getattr(old, "chunks", [old]) for value in chunk.dictionary.to_pylist()]

@@ -17,8 +17,8 @@ MAX_ROW_LENGTH = 50_000_000
 _BATCH_LENGTH = 1_000_000
 _BYTE_ORDER_MARK = "\ufeff"
 
-# A text, or None where it is missing.
-Cell = str | None
+# A text, a list of words, or None where it is missing.
+Cell = str | list[str] | None
 # Gives each text its repair.
 Repair = Callable[[list[str]], list[str]]
 
@@ -26,8 +26,16 @@ Repair = Callable[[list[str]], list[str]]
 def too_long(source: object, number: int) -> ValueError:
     return ValueError(
         f"Expected a row of at most {MAX_ROW_LENGTH:,} characters on line {number} of {source}, got a longer one. "
-        "Check that the file is a table, with line ends and with no quote left open."
+        "Check that the file has line ends, and no quote that is left open."
     )
+
+
+def is_cell(value: Any) -> bool:
+    return isinstance(value, str | None) or (isinstance(value, list) and all(isinstance(word, str) for word in value))
+
+
+def as_text(cell: Cell) -> str:
+    return cell if isinstance(cell, str) else " ".join(cell or ())
 
 
 def is_missing(value: Any) -> bool:

@@ -60,7 +60,7 @@ class CsvTable(TextTable):
         breaks_up = any(sign in new for sign in self._csv.separator + "\r\n")
         return _quoted(new) if is_quoted or starts_anew or breaks_up else new
 
-    def edited(self, record: Record, cells: Sequence[Cell]) -> str:
+    def edited(self, record: Record, cells: Sequence[Any]) -> str:
         if (row := record.parsed) is None:
             return record.raw
         written, width = self._written_fields(row), len(self._csv.names)

@@ -9,7 +9,7 @@ from typing import IO, Any
 
 from hf_firo._extras import import_extra
 from hf_firo._files import open_file
-from hf_firo.data.tables.arrow import check_text_type, pyarrow, with_cells
+from hf_firo.data.tables.arrow import check_text_type, pyarrow, read_cells, with_cells
 from hf_firo.data.tables.base import BATCH_ROWS, Batch, Cell, Repair, Table, Writer
 
 _ROW_GROUP_BYTES = 1 << 24
@@ -62,7 +62,7 @@ class ParquetTable(Table):
         first = 1
         with self._opened(self._time_unit) as file:
             for rows in file.iter_batches(BATCH_ROWS, use_threads=False):
-                yield Batch(range(first, first + len(rows)), [rows[name].to_pylist() for name in self._names], rows)
+                yield Batch(range(first, first + len(rows)), [read_cells(rows, name) for name in self._names], rows)
                 first += len(rows)
 
     def _edited(self, rows: Any, columns: list[list[Cell]], repair: Repair) -> Any:

@@ -1,26 +1,41 @@
-"""Repair the chosen columns of a table."""
+"""Repair the cells of a table: texts, and lists of words."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
-from pathlib import Path
 from typing import Any, NamedTuple
 
-from hf_firo._files import format_suffix
-from hf_firo.data.tables.base import Batch, Cell, Table
-from hf_firo.data.tables.formats import FORMATS
+from hf_firo.data.offsets import recount, recount_result
+from hf_firo.data.tables.base import Batch, Cell, Table, as_text
 
 Result = Mapping[str, Any]
 
 
+def cell_result(cell: Cell, result: Result, offset_unit: str = "character") -> Result:
+    """The result for `as_text(cell)`, in the form that the cell has."""
+    if cell is None:
+        return {**result, "denoised_text": None}
+    if isinstance(cell, str):
+        return recount_result(offset_unit, cell, result)
+    from hf_firo.pipeline.split_words import word_result
+
+    result = word_result(cell, result)
+    for span in (*result["corrections"], *result.get("findings", ())):
+        recount(offset_unit, cell[span["word"]], [span])
+    return result
+
+
 class Repaired(NamedTuple):
-    """A batch, and for each chosen column the pipeline's result for each cell."""
+    """A batch, and for each chosen column the result for each cell's text."""
 
     batch: Batch
     results: list[list[Result]]
 
     def cells(self) -> list[list[Cell]]:
         return [
-            [cell and result["denoised_text"] for cell, result in zip(cells, results, strict=True)]
+            [
+                cell_result(cell, result)["denoised_text"] if result["corrections"] else cell
+                for cell, result in zip(cells, results, strict=True)
+            ]
             for cells, results in zip(self.batch.columns, self.results, strict=True)
         ]
 
@@ -33,7 +48,7 @@ def repaired_batches(table: Table, denoise: Callable[[Iterable[str]], Iterable[R
         for batch in table.batches():
             waiting.append(batch)
             # Missing cells go along as empty ones, or a long run of them would all be read ahead.
-            yield from (cell or "" for cells in batch.columns for cell in cells)
+            yield from (as_text(cell) for cells in batch.columns for cell in cells)
 
     results = iter(denoise(texts()))
     for first in results:
@@ -41,11 +56,3 @@ def repaired_batches(table: Table, denoise: Callable[[Iterable[str]], Iterable[R
         rows, width = len(batch.numbers), len(batch.columns)
         own = [first, *islice(results, rows * width - 1)]
         yield Repaired(batch, [own[start : start + rows] for start in range(0, len(own), rows)])
-
-
-def check_output_format(table: Table, output: Path) -> None:
-    if FORMATS.get(format_suffix(output), type(table)) is not type(table):
-        raise ValueError(
-            f"Expected the output to have the format of {table.path}, got {output}. "
-            f"End its name in {format_suffix(table.path)}."
-        )
