@@ -26,7 +26,9 @@ class LetterEncoder(nn.Module):
         """[tokens, letters], padded with 0 -> [tokens, D]"""
         last_place = ((letter_ids > 0).sum(1, keepdim=True) - 1).clamp(min=0)
         inner_ids = letter_ids.scatter(1, last_place, 0)[:, 1:]
-        inner = (self.letters(inner_ids) * (inner_ids > 0)[..., None]).sum(1)
+        # Not embedding_bag, which our oldest torch lacks on Apple's GPUs.
+        counts = self.letters.weight.new_zeros(len(letter_ids), _LETTER_CODES)
+        inner = counts.scatter_add_(1, inner_ids, (inner_ids > 0).to(counts.dtype)) @ self.letters.weight
         first, last = self.letters(letter_ids[:, 0]), self.letters(letter_ids.gather(1, last_place)[:, 0])
         return self.projection(torch.cat([first, inner, last], dim=1))
 

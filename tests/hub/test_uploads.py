@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from huggingface_hub import ModelCard, SpaceCard
+from transformers import AutoTokenizer, BertForMaskedLM
 
 from hf_firo.cli import main
 from hf_firo.hub import publish
@@ -16,6 +17,7 @@ running_hub = runpy.run_path(str(Path(__file__).with_name("server.py")))["runnin
 
 UPLOAD = """
 import warnings
+import hf_firo
 from huggingface_hub import HfApi
 from transformers import pipeline
 from hf_firo.cli import main
@@ -27,6 +29,13 @@ french = pipeline("text-denoising", model=sys.argv[1], vocabulary=["Zorglub"])
 french.push_to_hub("tester/french", training_data="Second text.")
 french.push_to_hub("tester/french", revision="trial", training_data="Third text.")
 out["request"] = french.push_to_hub("tester/french", create_pr=True).pr_revision
+french.push_to_hub("tester/french", revision="new", create_pr=True, tags=["arxiv:2310.14110"])
+attacked = hf_firo.Denoiser("tester/french", noise="attack", rescorer=sys.argv[1] + "-rescorer")
+attacked.push_to_hub("tester/attacked", safe_serialization=True, max_shard_size="5GB")
+for name, load in (("light", hf_firo.Denoiser), ("heavy", lambda name: pipeline("text-denoising", model=name))):
+    load("tester/attacked").save_pretrained(name)
+    again = hf_firo.Denoiser(name)
+    out[name] = again.options().noise, again.options().rescorer.kind, again.training_report()
 
 french.save_pretrained("edited", push_to_hub=True)
 card = b"---\\nlicense: mit\\n---\\nMy own words.\\n"
@@ -68,6 +77,7 @@ from transformers import pipeline
 for name, revision in (("main", None), ("first", sys.argv[1])):
     denoise = pipeline("text-denoising", model="tester/french", revision=revision)
     out[name] = denoise("Le boulangre")[0]["denoised_text"], denoise.tokenizer.user_words
+out["light"] = hf_firo.Denoiser("tester/french").user_words()
 """
 
 
@@ -93,7 +103,10 @@ def hub(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def uploaded(hub, french_model):
+def uploaded(hub, french_model, tiny_backbone):
+    rescorer = f"{french_model}-rescorer"
+    BertForMaskedLM.from_pretrained(tiny_backbone).save_pretrained(rescorer)
+    AutoTokenizer.from_pretrained(tiny_backbone).save_pretrained(rescorer)
     return run(hub, UPLOAD, french_model)
 
 
@@ -123,6 +136,16 @@ def test_branches_and_pull_requests_leave_main_alone(hub, uploaded):
     assert "Third text." in card_of(hub, "tester/french", "trial").text
 
 
+def test_a_pull_request_may_be_for_a_new_branch_and_cite_a_paper(hub, uploaded):
+    assert "new" in hub.repositories["model", "tester/french"].refs
+    assert "arxiv:2310.14110" in card_of(hub, "tester/french", "refs/pr/1").data.tags
+
+
+def test_options_rescorer_and_report_survive_the_hub_and_a_save(uploaded, french_model):
+    report = json.loads((french_model / "training.json").read_text())
+    assert uploaded["light"] == uploaded["heavy"] == ["attack", "bert", report]
+
+
 def test_an_edited_card_is_kept_unless_told_otherwise(hub, uploaded):
     assert card_of(hub, "tester/edited", uploaded["kept"]).text.strip() == "My own words."
     assert any("replace_card=True" in warning for warning in uploaded["warnings"])
@@ -140,6 +163,7 @@ def test_loads_from_the_cache_offline(hub, uploaded):
     requests = len(hub.requests)
     out = run(hub, OFFLINE, uploaded["first"], HF_HUB_OFFLINE="1")
     assert (out["main"], out["first"]) == (["Le boulanger", ["Zorglub"]], ["Le boulanger", []])
+    assert out["light"] == ["Zorglub"]
     assert len(hub.requests) == requests
 
 

@@ -49,6 +49,16 @@ def test_round_trip_and_loss(tokenizer, tmp_path, context):
     assert loss.item() == pytest.approx(-output.logits.log_softmax(1)[:, 1].mean().item(), rel=1e-5)
 
 
+@pytest.mark.parametrize("token_encoder", TOKEN_ENCODERS)
+def test_no_operation_is_one_that_apples_gpus_lack(tokenizer, token_encoder):
+    model, inputs = untrained(tokenizer, token_encoder=token_encoder), inputs_of(tokenizer, "du fromaje")
+    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU]) as profile:
+        model(**inputs)
+    names = {event.key for event in profile.key_averages()}
+    assert "aten::embedding" in names and not [name for name in names if "embedding_bag" in name]
+    assert torch.float64 not in {tensor.dtype for tensor in inputs.values()}
+
+
 def test_letter_encoder_ignores_the_order_of_inner_letters_only(tokenizer):
     encoder = untrained(tokenizer, token_encoder="letters").encoder
     word, shuffled, other_end = encoder(torch.tensor([[4, 5, 6, 7, 0], [4, 6, 5, 7, 0], [4, 5, 7, 6, 0]]))

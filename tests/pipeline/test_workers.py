@@ -4,7 +4,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
 import pytest
-from transformers import pipeline
+from transformers import BertForMaskedLM, pipeline
 
 from hf_firo.engine.streaming import denoise_stream
 from hf_firo.pipeline import workers
@@ -67,3 +67,9 @@ def test_a_stream_keeps_its_blocks_of_code_and_broken_words(french_model, noise)
 def test_a_bad_count(denoise):
     with pytest.raises(ValueError, match="num_workers"):
         denoise(TEXTS, num_workers=-1)
+
+
+def test_a_rescorer_on_another_device_stays_in_this_process(denoise, tiny_backbone):
+    on_cpu = BertForMaskedLM.from_pretrained(tiny_backbone)
+    assert denoise.light.with_options(rescorer=on_cpu).workers(2) == 2
+    assert denoise.light.with_options(rescorer=on_cpu.to("meta")).workers(2) == 1
