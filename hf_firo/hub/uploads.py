@@ -5,9 +5,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from huggingface_hub import CommitInfo, HfApi, RepoCard
+from huggingface_hub import CommitInfo, CommitOperationAdd, CommitOperationDelete, HfApi, RepoCard
 from huggingface_hub.errors import HfHubHTTPError
-from huggingface_hub.utils import build_hf_headers, get_session, hf_raise_for_status
+from huggingface_hub.utils import build_hf_headers, filter_repo_objects, get_session, hf_raise_for_status
 
 
 def validate_card(card: RepoCard, token: bool | str | None) -> None:
@@ -62,13 +62,22 @@ class Repository:
         folder: str | os.PathLike[str],
         commit_message: str,
         commit_description: str | None = None,
-        **patterns: list[str] | None,
+        ignore_patterns: list[str] | None = None,
+        delete_patterns: list[str] | None = None,
     ) -> CommitInfo:
-        """In one commit. `patterns` are the `ignore_patterns` and `delete_patterns` of `upload_folder`."""
-        return self._api.upload_folder(
-            folder_path=Path(folder),
+        """In one commit. Files of the repository that match `delete_patterns` go, unless the folder has them too."""
+        files = {path.relative_to(folder).as_posix(): path for path in Path(folder).rglob("*") if path.is_file()}
+        added = sorted(filter_repo_objects(files, ignore_patterns=ignore_patterns))
+        present = self._api.list_repo_files(**self._place) if delete_patterns else []
+        deleted = sorted(set(filter_repo_objects(present, allow_patterns=delete_patterns)) - set(added))
+        # Unlike this, `upload_folder` opens a pull request only against the main branch.
+        return self._api.create_commit(
+            operations=[
+                *map(CommitOperationDelete, deleted),
+                *(CommitOperationAdd(name, files[name]) for name in added),
+            ],
             commit_message=commit_message,
             commit_description=commit_description,
             create_pr=self._create_pr,
-            **self._place | patterns,
+            **self._place,
         )

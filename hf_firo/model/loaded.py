@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 
+from hf_firo._files import apply_umask, scratch_folder
 from hf_firo.engine.calibration import Calibration, calibration_of
 from hf_firo.engine.denoiser import Engine, Scorer
 from hf_firo.engine.features.analysis import Analysis
@@ -20,7 +20,7 @@ from hf_firo.model import folder as files
 from hf_firo.model.architecture import is_default_kind
 from hf_firo.model.compiled_network import compiled_scorer
 from hf_firo.model.locating import Source
-from hf_firo.model.training_report import write_report
+from hf_firo.model.training_report import REPORT, write_report
 
 
 @lru_cache(maxsize=4)
@@ -71,8 +71,7 @@ class LoadedModel:
     def save(self, folder: str | os.PathLike[str], rescorer: Any = None) -> None:
         """Other files of the folder stay. No file is replaced until all are written."""
         Path(folder).mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=".partial-", dir=folder) as name:
-            draft = Path(name)
+        with scratch_folder(Path(folder)) as draft:
             # A model from the Hub names a file of its repository in `auto_map`, which this folder will not have.
             config = {key: value for key, value in self.config.items() if key != "auto_map"}
             config |= {"architectures": ["FiroForTextDenoising"], "dtype": "float32"}
@@ -87,6 +86,9 @@ class LoadedModel:
                 write_report(draft, self.report)
             if rescorer is not None:
                 rescorer.save_pretrained(Path(folder, files.RESCORER))
+                apply_umask(*Path(folder, files.RESCORER).glob("*.safetensors"))
+            # The figures of a model that was here before are not this one's.
+            Path(folder, REPORT).unlink(missing_ok=True)
             for path in draft.iterdir():
                 path.replace(Path(folder, path.name))
 
