@@ -52,6 +52,8 @@ else:
     __all__ = ["DEFAULT_MODEL", *_MODULES]
 
     def __getattr__(name: str) -> Any:
+        if Path(__file__).parent.joinpath(name, "__init__.py").is_file():
+            return importlib.import_module(f"{__name__}.{name}")
         if name not in _MODULES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)
