@@ -18,7 +18,7 @@ from hf_firo.adaptation.rebuilding import pipeline_with
 from hf_firo.adaptation.sources import file_pairs
 from hf_firo.adaptation.word_table import FILE_NAME, TYPO, WORD, Entry, read_table, skipped_words, write_table
 from hf_firo.engine.features.lexicon import Lexicon
-from hf_firo.engine.features.reading import tokenize
+from hf_firo.engine.features.page import tokenize
 from hf_firo.engine.text.characters import fold
 from hf_firo.pipeline.denoising import TextDenoisingPipeline
 from hf_firo.pipeline.inputs import checked_texts, is_stream

@@ -9,9 +9,9 @@ from hf_firo.adaptation.counting import Ngrams
 from hf_firo.adaptation.slips import Slip
 from hf_firo.engine.clusters.spelling import MAX_LETTERS
 from hf_firo.engine.clusters.vocabulary import IN_WORD_LIST, WRITABLE
-from hf_firo.engine.features.analysis import look_into
 from hf_firo.engine.features.counts import LOG_PRIOR, TRIGRAM
 from hf_firo.engine.features.lexicon import Lexicon
+from hf_firo.engine.features.searched import unknown_words
 from hf_firo.engine.features.unknown_words import ATTESTED
 
 # Commoner or shorter words pass for the beginnings and endings of others.
@@ -45,7 +45,7 @@ def find_phrases(
         if is_slip(joined := words[first] + words[second], apart)
     }
     # Anyone can list these from the saved model, so a rare one stays only if the model has met its joined form.
-    attested = look_into(base, [joined for joined, _ in phrases], hostile=False)[1][:, ATTESTED]
+    attested = unknown_words(base, [joined for joined, _ in phrases]).features[:, ATTESTED]
     return [
         slip
         for (slip, apart), is_attested in zip(phrases.items(), attested, strict=True)

@@ -20,9 +20,9 @@ from hf_firo.adaptation.counting import Tally
 from hf_firo.engine.clusters.edit_costs import STEPS_PER_NAT
 from hf_firo.engine.clusters.members import DISTANCE, HUMAN_COST, LISTED, MARKS, NONE, SAME_SOUND, UNIFORM_COST
 from hf_firo.engine.clusters.vocabulary import SETTLED, WRITABLE
-from hf_firo.engine.features.analysis import look_into
 from hf_firo.engine.features.counts import CAPITALISED, LOG_PRIOR, TRIGRAM
 from hf_firo.engine.features.lexicon import Lexicon
+from hf_firo.engine.features.searched import unknown_words
 from hf_firo.engine.features.unknown_words import ATTESTED
 from hf_firo.engine.settings import DEFAULT_NOISE_RATE
 from hf_firo.engine.text.words import LOWER, MIXED, UPPER
@@ -132,9 +132,9 @@ def find_typos(
     unproven, typos = set(suspects), {}
     for start in range(0, len(suspects), _CHUNK_WORDS):
         chunk = suspects[start : start + _CHUNK_WORDS]
-        starts, members, details = look_into(lexicon, chunk, hostile=False)[0]
+        starts, members, details = unknown_words(lexicon, chunk).clusters(lexicon)
         for place, (word, attested) in enumerate(
-            zip(chunk, look_into(base, chunk, hostile=False)[1][:, ATTESTED], strict=True)
+            zip(chunk, unknown_words(base, chunk).features[:, ATTESTED], strict=True)
         ):
             best = 0.0
             for row in range(starts[place], starts[place + 1]):

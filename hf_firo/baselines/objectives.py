@@ -20,7 +20,7 @@ from hf_firo.baselines.scrnn import ScRNN
 from hf_firo.engine.features.analysis import analyse
 from hf_firo.engine.features.counts import LOG_PRIOR
 from hf_firo.engine.features.lexicon import Lexicon
-from hf_firo.engine.settings import noise_channel
+from hf_firo.engine.noises import noise_for
 from hf_firo.engine.text.words import UNKNOWN
 from hf_firo.model.network import IGNORED, FiroForTextDenoising
 from hf_firo.noise.corruption import Slip
@@ -61,7 +61,8 @@ class Batch:
 
     @cached_property
     def for_firo(self) -> FiroBatch:
-        analysis = analyse(self.lexicon, self.lines.written, noise_channel(0.3), protect=False, letters=True)
+        noise = noise_for("attack", None, self.lexicon.without_readers)
+        analysis = analyse(self.lexicon, self.lines.written, noise, protect=False, letters=True)
         pairs = zip(LETTER_RUN.finditer(analysis.text), LETTER_RUN.findall("\n".join(self.lines.meant)), strict=True)
         labels = labels_of(analysis, [Slip(*run.span(), right) for run, right in pairs if run[0] != right])
         right_ids = analysis.candidates.words[analysis.candidates.starts[:-1] + np.maximum(labels, 0), 0]

@@ -22,6 +22,7 @@ from hf_firo.baselines.scrnn import ScRNN
 from hf_firo.engine.features.counts import LOG_PRIOR
 from hf_firo.engine.features.lexicon import Lexicon
 from hf_firo.model.configuration import FiroConfig
+from hf_firo.model.folder import load_lexicon
 from hf_firo.model.network import FiroForTextDenoising
 from hf_firo.model.tokenizer import FiroTokenizer
 from hf_firo.model.training_report import read_report, write_report
@@ -51,7 +52,7 @@ def _lexicon(text: NoisyText, recipe: Recipe, folder: Path) -> Lexicon:
         with staged(folder) as draft:
             draft.mkdir()
             build_lexicon(vocabulary, counts, lists, recipe).save(*lexicon_files(draft))
-    return Lexicon.load(*lexicon_files(folder))
+    return load_lexicon(*lexicon_files(folder))
 
 
 def _new_scrnn(text: NoisyText, budget: Budget) -> ScRNN:

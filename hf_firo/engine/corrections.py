@@ -19,6 +19,7 @@ class Correction(TypedDict):
     score: float
     kind: str
     alternatives: NotRequired[list[Alternative]]
+    word: NotRequired[int]  # its place in a list of words
 
 
 class Denoised(TypedDict):

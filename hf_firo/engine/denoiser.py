@@ -1,19 +1,20 @@
-"""The engine. A text goes through it in the three steps of `Engine.find_corrections`.
-
-docs/model.md defines the terms: token, doubt, candidate, cluster and the others.
-"""
+"""The engine. `Engine.read` follows a text all the way, and docs/model.md defines the terms."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from hf_firo.engine.calibration import Calibration, calibrate
 from hf_firo.engine.corrections import Correction, Denoised, apply_corrections, shift
 from hf_firo.engine.features.analysis import Analysis, analyse
 from hf_firo.engine.features.lexicon import Lexicon
-from hf_firo.engine.output.choice import choose_corrections
-from hf_firo.engine.settings import HUMAN, NOISES, OCR, Settings
+from hf_firo.engine.lattice.choice import choose_corrections
+from hf_firo.engine.lattice.lattice import Lattice
+from hf_firo.engine.noises import Noise, noise_for
+from hf_firo.engine.plain.form import PlainForm, plain_form
+from hf_firo.engine.priors import Priors, add_priors
+from hf_firo.engine.settings import Settings
 from hf_firo.engine.text.protection import matched_characters
 from hf_firo.engine.text.sections import SECTION_LENGTH, Section, sections, slices
 from hf_firo.engine.verdicts import obey
@@ -27,41 +28,54 @@ class Engine:
     """One model under one choice of settings. It keeps no state, so threads may share it."""
 
     lexicon: Lexicon  # with the user's own words
-    calibration: Calibration
+    priors: Priors
     score: Scorer
     settings: Settings
-    window: int | None  # how many tokens `score` reads on each side of a doubt; None if there is no bound
     reads_letters: bool = False
+
+    @cached_property
+    def noise(self) -> Noise:
+        return noise_for(self.settings.noise, self.settings.noise_rate, self.lexicon.without_readers)
 
     @property
     def joins_lines(self) -> bool:
-        """Whether a word that a hyphen breaks at a line end is put together again."""
-        return self.settings.noise == NOISES[OCR]
+        return "line_breaks" in self.noise.readers
 
-    def find_corrections(self, texts: Sequence[str], ignored: np.ndarray | None = None) -> list[Correction]:
-        """Offsets index the texts joined by line feeds, as does the mask `ignored`."""
-        # 1. Cut the text into tokens, find the doubts, and list and describe each doubt's candidates.
-        analysis = self.analyse(texts, ignored)
-        # 2. The network scores the candidates. 3. The likeliest changes become corrections.
-        return obey(self.settings.reviewed, self.decide(analysis))
+    def read(self, texts: Sequence[str], ignored: np.ndarray | None) -> tuple[PlainForm, Lattice, list[Correction]]:
+        """The corrections' offsets index the texts joined by line feeds, as does the mask `ignored`."""
+        settings, noise = self.settings, self.noise
+        # 1. The plain form undoes what moves the bounds of tokens, such as invisible characters.
+        form = plain_form(texts, noise.plain, self.lexicon.vocabulary, settings.protect, noise.protect, ignored)
+        # 2. The readers propose edges for its tokens, and the doubtful ones are described.
+        analysis = self.analyse(form.texts, form.ignored, form.blocks)
+        # 3. The network and the priors weigh the edges, and the sum over all paths gives their chances.
+        lattice = Lattice(analysis, self.score(analysis) if len(analysis.spans) else np.empty(0, dtype=np.float32))
+        # 4. The threshold and the vetoes remove edges. The best path through the others is the result.
+        threshold = noise.threshold if settings.threshold is None else settings.threshold
+        corrections = form.restore(choose_corrections(lattice, threshold, settings.top_k), settings.top_k)
+        return form, lattice, obey(settings.reviewed, corrections)
 
-    def analyse(self, texts: Sequence[str], ignored: np.ndarray | None = None) -> Analysis:
-        channel, protect = self.settings.channel(), self.settings.protect
-        # A rescorer can raise an unlikely candidate, and an attacker who tries every edit will find one.
-        is_searched = self.window is None or (channel.noise == HUMAN and channel.attack > 0)
-        quick = self.lexicon.reads_spans and not is_searched
+    def analyse(
+        self, texts: Sequence[str], ignored: np.ndarray | None = None, blocks: np.ndarray | None = None
+    ) -> Analysis:
         analysis = analyse(
-            self.lexicon, texts, channel, protect=protect, ignored=ignored, letters=self.reads_letters, quick=quick
+            self.lexicon,
+            texts,
+            self.noise,
+            protect=self.settings.protect,
+            ignored=ignored,
+            blocks=blocks,
+            letters=self.reads_letters,
+            # A rescorer can raise an unlikely candidate.
+            quick=self.settings.rescorer is None,
         )
-        return calibrate(analysis, self.calibration)
-
-    def decide(self, analysis: Analysis) -> list[Correction]:
-        logits = self.score(analysis) if len(analysis.spans) else np.empty(0, dtype=np.float32)
-        return choose_corrections(analysis, logits, self.settings.least_score(), self.settings.top_k)
+        if len(analysis.spans):
+            add_priors(analysis, self.priors[self.noise.name])
+        return analysis
 
     def correct_section(self, section: Section, ignored: np.ndarray | None) -> list[Correction]:
         """The corrections that start in a section's own part, with offsets into its text."""
-        corrections = self.find_corrections([section.text], ignored)
+        *_, corrections = self.read([section.text], ignored)
         return [correction for correction in corrections if section.start <= correction["start"] < section.end]
 
     def correct(self, texts: Sequence[str]) -> list[Denoised]:
@@ -72,7 +86,7 @@ class Engine:
             ignored = np.concatenate(masks)[:-1]
         if len(texts) == 1 and len(texts[0]) > SECTION_LENGTH:
             return _by_text(texts, self._correct_long(texts[0], ignored))
-        return _by_text(texts, self.find_corrections(texts, ignored))
+        return _by_text(texts, self.read(texts, ignored)[-1])
 
     def _correct_long(self, text: str, ignored: np.ndarray | None) -> list[Correction]:
         corrections = []

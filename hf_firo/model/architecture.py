@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from hf_firo.engine.features import columns
-from hf_firo.engine.features.context import FORMAT_1_SHAPES, SHAPES
+from hf_firo.engine.features.context import SHAPES
 from hf_firo.engine.features.unknown_words import TRIGRAM_BUCKETS
 from hf_firo.model.conversion import FORMAT_VERSION
 from hf_firo.model.damage import damaged
@@ -63,10 +63,6 @@ def is_default_kind(config: Mapping[str, Any]) -> bool:
     return (config["token_encoder"], config["context"], config["use_features"]) == ("words", "window", True)
 
 
-def token_shape_count(format_version: int) -> int:
-    return FORMAT_1_SHAPES if format_version == 1 else SHAPES
-
-
 def default_kind_shapes(config: Mapping[str, Any]) -> dict[str, tuple[int, ...]]:
     width, hidden, scorer = config["embedding_size"], config["hidden_size"], config["scorer_size"]
     layers = {
@@ -81,7 +77,7 @@ def default_kind_shapes(config: Mapping[str, Any]) -> dict[str, tuple[int, ...]]
     return {
         ROWS: (config["vocab_size"],),
         "word_embeddings.weight": (config["num_embeddings"], width),
-        "encoder.weight": (token_shape_count(config["format_version"]), width),
+        "encoder.weight": (SHAPES, width),
         "scorer.trigrams.weight": (TRIGRAM_BUCKETS, TRIGRAM_SIZE),
         **{f"{name}.weight": shape for name, shape in layers.items()},
         **{f"{name}.bias": shape[:1] for name, shape in layers.items()},

@@ -6,7 +6,7 @@ from transformers import PretrainedConfig
 
 from hf_firo.engine.features.columns import CANDIDATE_FEATURES, WORD_FEATURES
 from hf_firo.model.architecture import MODEL_TYPE, check_config, check_format_version
-from hf_firo.model.conversion import FORMAT_1_RESCORER_WEIGHTS, FORMAT_VERSION
+from hf_firo.model.conversion import FORMAT_VERSION, RESCORER_WEIGHTS
 from hf_firo.model.folder import current_config
 
 
@@ -69,7 +69,7 @@ class FiroConfig(PretrainedConfig):
         self.candidate_features = list(CANDIDATE_FEATURES) if candidate_features is None else candidate_features
         check_config(vars(self))
         self.num_embeddings = min(self.num_embeddings, vocab_size)
-        self.rescorer_weights = FORMAT_1_RESCORER_WEIGHTS | dict(self.rescorer_weights)
+        self.rescorer_weights = RESCORER_WEIGHTS | dict(self.rescorer_weights)
         super().__init__(**kwargs)
 
     @classmethod

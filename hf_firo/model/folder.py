@@ -147,8 +147,6 @@ def read_lexicon(vocab_file: Path, tables_file: Path, config: Mapping[str, Any])
     lexicon = Lexicon(parts.words, parts.tables, parts.table_settings, derived)
     if repeats := len(parts.words) - len(SPECIAL_TOKENS) - np.count_nonzero(lexicon.table[:, 1] != MISSING):
         raise damaged(vocab_file, "each word once", f"{repeats} repeats")
-    if config["format_version"] != lexicon.format_version:
-        raise damaged(tables_file, f"tables of format {config['format_version']}", f"format {lexicon.format_version}")
     if saved is None:
         check_order(vocab_file, lexicon)
     return lexicon, config

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from hf_firo._files import apply_umask, scratch_folder
-from hf_firo.engine.calibration import Calibration, calibration_of
 from hf_firo.engine.denoiser import Engine, Scorer
 from hf_firo.engine.features.analysis import Analysis
 from hf_firo.engine.features.lexicon import Lexicon
+from hf_firo.engine.priors import Priors, priors_of
 from hf_firo.engine.settings import Settings
 from hf_firo.model import folder as files
 from hf_firo.model.architecture import is_default_kind
@@ -48,25 +48,22 @@ class LoadedModel:
     score: Scorer
     report: dict[str, Any] = field(default_factory=dict)  # training.json
     folder: Path | None = None
-    calibration: Calibration = field(init=False)
+    priors: Priors = field(init=False)
 
     def __post_init__(self) -> None:
-        self.calibration = calibration_of(self.tokenizer_config["calibration"])
+        self.priors = priors_of(self.tokenizer_config["priors"])
         if len(self.lexicon.vocabulary) != self.config["vocab_size"]:
             raise ValueError(
                 f"Expected a tokenizer with the model's {self.config['vocab_size']} words, got "
                 f"{len(self.lexicon.vocabulary)}. Use the tokenizer that was saved with the model."
             )
-        if self.config["format_version"] < self.lexicon.format_version:
-            raise ValueError("Expected a tokenizer of the model's format, got a later one. Use the one saved with it.")
 
     def engine(self, settings: Settings) -> Engine:
         config, score, rescorer = self.config, self.score, settings.rescorer
         lexicon = with_own_words(self.lexicon, self.tokenizer_config["user_words"], settings.vocabulary)
         if rescorer is not None:
             score = partial(_rescored, score, rescorer.rescore, config["rescorer_weights"])
-        window = config["context_window"] if config["context"] != "global_attention" and rescorer is None else None
-        return Engine(lexicon, self.calibration, score, settings, window, config["token_encoder"] == "letters")
+        return Engine(lexicon, self.priors, score, settings, config["token_encoder"] == "letters")
 
     def save(self, folder: str | os.PathLike[str], rescorer: Any = None) -> None:
         """Other files of the folder stay. No file is replaced until all are written."""

@@ -13,9 +13,9 @@ from transformers import PreTrainedModel
 from transformers.utils import ModelOutput, logging
 
 from hf_firo._files import apply_umask
+from hf_firo.engine.features.context import SHAPES
 from hf_firo.engine.features.windows import window_places
 from hf_firo.engine.text.words import UNKNOWN
-from hf_firo.model.architecture import token_shape_count
 from hf_firo.model.configuration import FiroConfig
 from hf_firo.model.conversion import Parts
 from hf_firo.model.damage import damaged
@@ -67,8 +67,7 @@ class FiroForTextDenoising(PreTrainedModel):
         self.window, self._context = config.context_window, config.context
         self.has_finite_context = config.context != "global_attention"
         self.reads_letters = config.token_encoder == "letters"
-        shapes = token_shape_count(config.format_version)
-        self.encoder: Any = LetterEncoder(config) if self.reads_letters else nn.Embedding(shapes, config.embedding_size)
+        self.encoder: Any = LetterEncoder(config) if self.reads_letters else nn.Embedding(SHAPES, config.embedding_size)
         self.aggregator = None if config.context == "none" else _AGGREGATORS[config.context](config)
         self.scorer = FeatureScorer(config) if config.use_features else None
         self.training_report: dict[str, Any] = {}

@@ -16,8 +16,9 @@ from transformers import AutoModelForMaskedLM, AutoTokenizer, Pipeline, PreTrain
 
 from hf_firo.engine.corrections import Correction, apply_corrections
 from hf_firo.engine.features.analysis import Analysis
-from hf_firo.engine.output.choice import choose_corrections
-from hf_firo.engine.output.wording import candidate_text
+from hf_firo.engine.lattice.choice import choose_corrections
+from hf_firo.engine.lattice.lattice import Lattice
+from hf_firo.engine.lattice.wording import candidate_text
 from hf_firo.engine.text.words import BOUNDARY
 from hf_firo.model.loaded import is_cpu
 from hf_firo.model.rescoring_terms import MIN_PROBABILITY, Answers, combine, terms_of, weights_for
@@ -104,7 +105,7 @@ class Rescorer:
         self, analysis: Analysis, logits: np.ndarray, doubts: np.ndarray, slots: np.ndarray
     ) -> list[_Question]:
         tokens, spans, text = analysis.tokens, analysis.spans, analysis.text
-        context = _Context(analysis, choose_corrections(analysis, logits, threshold=0.0, top_k=0))
+        context = _Context(analysis, choose_corrections(Lattice(analysis, logits), threshold=0.0))
         parts = []
         for doubt, slot in zip(doubts.tolist(), slots.tolist(), strict=True):
             first, last = spans[doubt]

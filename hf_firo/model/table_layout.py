@@ -11,7 +11,7 @@ from hf_firo.engine.clusters.space import MAX_CLUSTER_SIZE
 from hf_firo.engine.clusters.spelling import MAX_ALPHABET, letter_codes
 from hf_firo.engine.clusters.vocabulary import OWN, VOUCHED
 from hf_firo.engine.features.counts import BUCKET_SLOTS, CAPITALISED
-from hf_firo.engine.features.lexicon import Lexicon, format_version_of
+from hf_firo.engine.features.lexicon import Lexicon
 from hf_firo.engine.spans.rules import MAX_MEANT, MAX_WRITTEN
 from hf_firo.engine.text.words import SPECIAL_TOKENS
 from hf_firo.model.damage import damaged
@@ -41,8 +41,8 @@ class Table(NamedTuple):
 _LOGARITHMS = Values(-80, 80)
 _ONE_OR_TWO_WORDS = (Values(len(SPECIAL_TOKENS), "words", 0), Values(NONE, "words", 1))
 
-FORMAT_1_TABLES = {
-    "flags": Table("uint8", ("words",), (Values(0, OWN),)),
+TABLES = {
+    "flags": Table("uint8", ("words",), (Values(0, 2 * VOUCHED),)),
     "counts.words": Table("float16", ("words", 4), (_LOGARITHMS, Values(0, 1.001, CAPITALISED))),
     "counts.ngrams": Table("uint16", ("buckets", BUCKET_SLOTS), may_be_empty=False),
     "counts.log_total": Table("float64", (), (_LOGARITHMS,)),
@@ -54,18 +54,12 @@ FORMAT_1_TABLES = {
     "misspellings.hashes": Table("uint64", ("misspellings",), is_sorted=True),
     "misspellings.proposals": Table("int32", ("misspellings", 3), (*_ONE_OR_TWO_WORDS, Values(-128, 128, 2))),
     "clusters.words": Table("int32", ("members", 2), _ONE_OR_TWO_WORDS),
-    "clusters.details": Table("int8", ("members", 4), (Values(0, 128, DISTANCE), Values(0, 128, MARKS))),
+    "clusters.details": Table("int8", ("members", DETAILS), (Values(0, 128, DISTANCE), Values(0, 128, MARKS))),
     "clusters.starts": Table("int32", ("words + 1",), is_sorted=True, starts_of=("members", MAX_CLUSTER_SIZE)),
 }
-FORMAT_2_TABLES = FORMAT_1_TABLES | {
-    "flags": Table("uint8", ("words",), (Values(0, 2 * VOUCHED),)),
-    "clusters.details": Table("int8", ("members", DETAILS), (Values(0, 128, DISTANCE), Values(0, 128, MARKS))),
-}
 for _rules in ("disguises", "shapes"):
-    FORMAT_2_TABLES |= {
-        f"{_rules}.written": Table(
-            "int32", (_rules, MAX_WRITTEN), (Values(NONE, sys.maxunicode + 1),), may_be_empty=False
-        ),
+    TABLES |= {
+        f"{_rules}.written": Table("int32", (_rules, MAX_WRITTEN), (Values(NONE, sys.maxunicode + 1),)),
         f"{_rules}.meant": Table("uint8", (_rules, MAX_MEANT), (Values(0, "letter codes"),)),
         f"{_rules}.costs": Table("float32", (_rules,), (Values(0, 80),)),
     }
@@ -95,8 +89,6 @@ _SETTINGS: dict[str, tuple[str, Callable[[Any], bool]]] = {
     "prefixes": ("a list of strings", _are_strings),
     "suffixes": ("a list of strings", _are_strings),
     "clusters": ("a name", lambda value: isinstance(value, str)),
-}
-_FORMAT_2_SETTINGS = _SETTINGS | {
     "vowels": ("a string", lambda value: isinstance(value, str)),
     "keyboard": (
         "a map from a letter to letters",
@@ -134,20 +126,19 @@ def _check_values(file: object, name: str, array: np.ndarray, table: Table, size
 
 
 def check_tables(file: object, arrays: Mapping[str, np.ndarray], settings: Any, words: int) -> None:
-    is_format_1 = not isinstance(settings, dict) or format_version_of(settings) == 1
-    layout, rules = (FORMAT_1_TABLES, _SETTINGS) if is_format_1 else (FORMAT_2_TABLES, _FORMAT_2_SETTINGS)
-    for name, (expected, is_valid) in rules.items():
+    for name, (expected, is_valid) in _SETTINGS.items():
         value = settings.get(name) if isinstance(settings, dict) else None
         if not is_valid(value):
             raise damaged(file, f"the setting {name} to be {expected}", ascii(value))
-    if not _are_strings(settings.get("spellings", [])):
-        raise damaged(file, "the setting spellings to be a list of strings", ascii(settings["spellings"]))
-    if missing := sorted(layout.keys() - arrays.keys()):
+    for name in ("spellings", "without_readers"):
+        if not _are_strings(settings.get(name, [])):
+            raise damaged(file, f"the setting {name} to be a list of strings", ascii(settings[name]))
+    if missing := sorted(TABLES.keys() - arrays.keys()):
         raise damaged(file, f"the tables {missing}", "none of them")
     sizes = {"words": words, "words + 1": words + 1, "letter codes": int(letter_codes(settings["alphabet"]).max()) + 1}
-    for name, table in layout.items():
+    for name, table in TABLES.items():
         _check_shape(file, name, arrays[name], table, sizes)
-    for name, table in layout.items():
+    for name, table in TABLES.items():
         _check_values(file, name, arrays[name], table, sizes)
     if (arrays["flags"] & OWN).any():
         raise damaged(file, "no word of flags to be marked as a user's", "one")

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from transformers import PreTrainedTokenizer
 
-from hf_firo.engine.calibration import calibrate, calibration_of
 from hf_firo.engine.features.analysis import Analysis, analyse
 from hf_firo.engine.features.lexicon import Lexicon
-from hf_firo.engine.features.reading import tokenize
-from hf_firo.engine.settings import Settings
+from hf_firo.engine.features.page import tokenize
+from hf_firo.engine.noises import noise_for
+from hf_firo.engine.priors import add_priors, priors_of
 from hf_firo.engine.text.characters import fold
 from hf_firo.engine.text.words import BOUNDARY, SPECIAL_TOKENS, UNKNOWN
 from hf_firo.model.conversion import TOKENIZER_KEYS
@@ -59,7 +59,7 @@ class FiroTokenizer(PreTrainedTokenizer):
         kwargs["user_words"] = list(user_words) if isinstance(user_words, tuple) else user_words
         self._lexicon, kwargs = read_lexicon(Path(vocab_file), Path(tables_file), kwargs)
         self.folder = Path(vocab_file).parent
-        self.user_words, self.shifts = list(kwargs["user_words"]), calibration_of(kwargs["calibration"])
+        self.user_words, self._priors = list(kwargs["user_words"]), priors_of(kwargs["priors"])
         kwargs["checksums"] = table_checksums(
             self._lexicon.vocabulary.words, self._lexicon.arrays, self._lexicon.settings
         )
@@ -127,6 +127,8 @@ class FiroTokenizer(PreTrainedTokenizer):
         letters: bool = False,
     ) -> Analysis:
         """Find the doubtful words of `texts`. The result's `inputs` are the model's, as NumPy arrays."""
-        lexicon, channel = self.lexicon(vocabulary), Settings(noise, noise_rate).channel()
-        analysis = analyse(lexicon, texts, channel, protect=protect, ignored=ignored, letters=letters)
-        return calibrate(analysis, self.shifts)
+        lexicon = self.lexicon(vocabulary)
+        expected = noise_for(noise, noise_rate, lexicon.without_readers)
+        analysis = analyse(lexicon, texts, expected, protect=protect, ignored=ignored, letters=letters)
+        add_priors(analysis, self._priors[noise])
+        return analysis

@@ -11,7 +11,7 @@ from hf_firo.engine.clusters.edit_costs import STEPS_PER_NAT
 from hf_firo.engine.clusters.members import ABUSE, HUMAN_COST, LISTED, MARKS, NONE
 from hf_firo.engine.features.counts import CAPITALISED, ID_BITS, LOG_PRIOR
 from hf_firo.engine.features.lexicon import Lexicon
-from hf_firo.engine.features.reading import tokenize
+from hf_firo.engine.features.page import tokenize
 from hf_firo.engine.text.casing import styled_like
 from hf_firo.engine.text.characters import fold
 from hf_firo.engine.text.words import LOWER, PLAIN, UNKNOWN, UPPER

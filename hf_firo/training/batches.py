@@ -87,7 +87,7 @@ class Batches(Dataset):
         fold, letters, parts = self._folds[number][0], self._config.token_encoder == "letters", []
         count = max(self.words // _LESSON_WORDS, 1)
         for _ in range(count):
-            text, slips, channel = self._teacher.lesson(fold, self.words // count, random)
-            analysis = analyse(fold.lexicon, [text], channel, letters=letters)
+            text, slips, noise = self._teacher.lesson(fold, self.words // count, random)
+            analysis = analyse(fold.lexicon, [text], noise, letters=letters)
             parts.append(analysis.inputs | {"labels": labels_of(analysis, slips)})
         return _concatenated(parts)

@@ -50,7 +50,7 @@ def labels_of(analysis: Analysis, slips: Sequence[Slip]) -> np.ndarray:
         if len(right) <= words.shape[1]:
             gold[doubt, : len(right)] = [ids.get(word, BOUNDARY) for word in right]
     labels = np.zeros(len(begins), dtype=np.int64)
-    if not analysis.lexicon.reads_spans:
+    if "pairs" in analysis.lexicon.without_readers:
         # Without features of the spans around it, a piece of a wrong word has no answer.
         labels[overlaps & ~holds & (analysis.spans[:, 0] == analysis.spans[:, 1])] = IGNORED
     doubts = np.repeat(np.arange(len(labels)), np.diff(starts))

@@ -1,4 +1,4 @@
-"""Noisy text of each kind that `noise=` names, with the slips in it and the channel that a user would ask for."""
+"""Noisy text of each kind that `noise=` names, with the slips in it and the noise that a user would ask for."""
 
 import re
 import string
@@ -7,8 +7,8 @@ from random import Random
 from typing import NamedTuple
 
 from hf_firo.engine.features.lexicon import Lexicon
-from hf_firo.engine.features.reading import tokenize
-from hf_firo.engine.settings import ATTACK, AUTO, HUMAN, NOISES, OCR, QUERY, Channel, noise_channel
+from hf_firo.engine.features.page import tokenize
+from hf_firo.engine.noises import Noise, noise_for
 from hf_firo.engine.text.characters import INVISIBLE, fold
 from hf_firo.engine.text.words import PLAIN
 from hf_firo.noise.corruption import Corrupter, Slip
@@ -24,10 +24,11 @@ from hf_firo.training.tables import learn_noise
 
 Noisy = tuple[str, list[Slip]]
 
-# Of the lessons. "edits" is `noise="human"` at a high `noise_rate`.
+# Of the lessons. "edits" is an attack of single edits alone.
 _SHARES = {"human": 45, "edits": 9, "query": 17, "attack": 16, "auto": 8, "ocr": 5}
 _WORDS_PER_REAL_SENTENCE = 2500
-_DECOY_SHARES = {HUMAN: 0.03, ATTACK: 0.3, AUTO: 0.3, OCR: 0.15}
+_DECOY_SHARES = {"human": 0.03, "edits": 0.03, "attack": 0.3, "auto": 0.3, "ocr": 0.15}
+_RATES = {"edits": (0.1, 0.4), "attack": (0.15, 0.45)}
 _GARBLED_SHARE = 0.15
 _INNER_HYPHEN = re.compile(r"(?<=\w\w)-(?=\w\w)")
 
@@ -41,7 +42,7 @@ class Fold(NamedTuple):
 class Lesson(NamedTuple):
     text: str
     slips: list[Slip]
-    channel: Channel
+    noise: Noise
 
 
 def joined(parts: Sequence[Noisy]) -> Noisy:
@@ -62,7 +63,8 @@ def _garbled(word: str, random: Random) -> str:
 class Teacher:
     def __init__(self, lexicon: Lexicon, lists: Lists, recipe: Recipe) -> None:
         vocabulary, self._lexicon, self._sampler = lexicon.vocabulary, lexicon, LineSampler(lists.foreign)
-        readings = letter_readings(vocabulary.alphabet) if lexicon.reads_spans else {}
+        reads_signs = "signs" not in lexicon.without_readers
+        readings = letter_readings(vocabulary.alphabet) if reads_signs else {}
         self._disguiser = Disguiser(
             vocabulary.alphabet, lexicon.settings["vowels"], readings, lists.sound_spellings, recipe.keyboard
         )
@@ -75,42 +77,39 @@ class Teacher:
         )
         self._is_paper = recipe.noise == "paper"
         self._real = [(one.noisy, one.slips()) for one in lists.typos if not one.is_held_out]
-        self._shares = _SHARES if lexicon.reads_spans else {name: _SHARES[name] for name in ("human", "edits")}
+        self._shares = _SHARES if reads_signs else {name: _SHARES[name] for name in ("human", "edits")}
 
     def _by_ear(self, word: str, random: Random) -> str:
         return self._disguiser.word(word, "phonetic", random)
+
+    def _noise(self, name: str, rate: float | None = None) -> Noise:
+        return noise_for(name, rate, self._lexicon.without_readers)
 
     def lesson(self, fold: Fold, words: int, random: Random) -> Lesson:
         """About `words` words, in one kind of noise, and then some sentences of other languages."""
         if self._is_paper:
             lines, _ = self._sampler.sample(fold.lines, words // 2, random)
-            return Lesson(
-                *joined([self.corrupter.corrupt_as_in_paper(lines, random), ("\n".join(lines), [])]),
-                noise_channel(0.3),
-            )
+            parts = [self.corrupter.corrupt_as_in_paper(lines, random), ("\n".join(lines), [])]
+            return Lesson(*joined(parts), self._noise("attack"))
         [kind] = random.choices(list(self._shares), list(self._shares.values()))
+        return self.lesson_in(kind, fold, words, random)
+
+    def lesson_in(self, kind: str, fold: Fold, words: int, random: Random) -> Lesson:
         if kind == "query":
             rate, queries = random.uniform(0.06, 0.22), self._sampler.queries(fold.lines, fold.queries, words, random)
-            return Lesson(
-                *self.corrupter.corrupt(queries, rate, 0.0, random, queries=True), noise_channel(rate, noise=QUERY)
-            )
-        noise = NOISES.index(kind) if kind in NOISES else HUMAN
+            return Lesson(*self.corrupter.corrupt(queries, rate, 0.0, random, queries=True), self._noise(kind, rate))
         lines, foreign = self._sampler.sample(fold.lines, words, random)
-        lines = [with_decoys(line, random) if random.random() < _DECOY_SHARES[noise] else line for line in lines]
-        rate, attack = random.uniform(0.06, 0.18), None
-        if kind == "edits":
-            rate, attack = random.uniform(0.1, 0.4), random.uniform(0.3, 0.95)
-        elif noise == ATTACK:
-            rate = random.uniform(0.15, 0.45)
-        parts = self._parts(lines, rate, attack or 0.0, noise, random)
+        lines = [with_decoys(line, random) if random.random() < _DECOY_SHARES[kind] else line for line in lines]
+        rate = random.uniform(*_RATES.get(kind, (0.06, 0.18)))
+        parts = self._parts(lines, rate, kind, random)
         if kind == "human" and self._real:
             parts += random.choices(self._real, k=words // _WORDS_PER_REAL_SENTENCE)
-        channel = noise_channel(rate, attack or (0.0 if noise == HUMAN else None), noise)
-        return Lesson(*joined([*parts, ("\n".join(foreign), [])]), channel)
+        noise = self._noise("attack" if kind == "edits" else kind, rate)
+        return Lesson(*joined([*parts, ("\n".join(foreign), [])]), noise)
 
-    def _parts(self, lines: list[str], rate: float, attack: float, noise: int, random: Random) -> list[Noisy]:
+    def _parts(self, lines: list[str], rate: float, kind: str, random: Random) -> list[Noisy]:
         corrupt, tenth = self.corrupter.corrupt, len(lines) // 10
-        if noise == ATTACK:
+        if kind == "attack":
             # Edits may hide in code, as in `tpyo` or #tpyo.
             edited = corrupt(lines[: 2 * tenth], rate, 0.9, random, protect=False)
             slipped = corrupt(lines[2 * tenth : 3 * tenth], rate, 0.0, random)
@@ -120,11 +119,11 @@ class Teacher:
                 self.disguised(lines[3 * tenth : 9 * tenth], 1.15 * rate, random),
                 ("\n".join(lines[9 * tenth :]), []),
             ]
-        if noise == AUTO:
+        if kind == "auto":
             return [self.disguised(lines[: 3 * tenth], 0.35, random), corrupt(lines[3 * tenth :], rate, 0.0, random)]
-        if noise == OCR:
+        if kind == "ocr":
             return [corrupt(lines[: 2 * tenth], rate / 2, 0.5, random), self.scanned(lines[2 * tenth :], rate, random)]
-        return [corrupt(lines, rate, attack, random)]
+        return [corrupt(lines, rate, random.uniform(0.3, 0.95) if kind == "edits" else 0.0, random)]
 
     def disguised(self, lines: Sequence[str], rate: float, random: Random) -> Noisy:
         return self._changed(lines, lambda text, words: self._disguiser.changes(text, words, random, rate))

@@ -11,8 +11,8 @@ from msgspec import Meta
 
 from hf_firo._extras import import_extra
 from hf_firo._files import reading_codec
-from hf_firo.engine.calibration import calibration_of
 from hf_firo.engine.clusters.custom import cluster_factory
+from hf_firo.engine.priors import priors_of
 from hf_firo.engine.spans.rules import MAX_MEANT
 from hf_firo.model.configuration import FiroConfig
 from hf_firo.noise.keyboards import QWERTY
@@ -99,7 +99,7 @@ class Recipe:
     keyboard: list[str] = field(default_factory=lambda: list(QWERTY))
     start_from: Annotated[list[str], Meta(max_length=1)] = field(default_factory=list)
     context_batch_words: PositiveCount = 2_500
-    calibration: dict = field(default_factory=dict)
+    priors: dict = field(default_factory=dict)
 
     language: str = ""
     slips: list[tuple[str, str]] = field(default_factory=list)
@@ -123,7 +123,7 @@ class Recipe:
             checked(f"model.{name}", self.model.get(name), PositiveCount | None)
         FiroConfig(**self.model)
         cluster_factory(self.clusters)
-        calibration_of(self.calibration)
+        priors_of(self.priors)
 
 
 def _check_habit(pattern: str, replacement: str) -> None:

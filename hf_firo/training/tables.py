@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 
 from hf_firo.engine.clusters.edit_costs import NO_RULE, STEPS_PER_NAT
-from hf_firo.engine.clusters.members import DETAILS, NONE, TRICK_COST, Clusters
+from hf_firo.engine.clusters.members import DETAILS, NONE, Clusters
 from hf_firo.engine.clusters.space import Misspellings
 from hf_firo.engine.clusters.spelling import MAX_LETTERS, spell
 from hf_firo.engine.clusters.vocabulary import WRITABLE, Vocabulary
 from hf_firo.engine.features.counts import CAPITALISED, LOG_PRIOR, Counts
 from hf_firo.engine.features.lexicon import Lexicon, named_arrays
 from hf_firo.engine.features.unknown_words import LETTER_CLASSES, LOG_ABSENT, Evidence, fingerprint
+from hf_firo.engine.readers import TRAINED_READERS
 from hf_firo.engine.spans.rules import Rules
 from hf_firo.noise.edits import random_edit
 from hf_firo.noise.keyboards import key_neighbours
@@ -110,13 +111,12 @@ def _known_clusters(lexicon: Lexicon, only: np.ndarray | None) -> Clusters:
     vocabulary, space = lexicon.vocabulary, lexicon.space
     native = np.flatnonzero([vocabulary.is_native(word) for word in vocabulary.words]).astype(np.int32)
     native = native if only is None else native[np.isin(native, only)]
+    reads_tricks = "signs" not in lexicon.without_readers
     sizes, words, details = np.zeros(len(vocabulary) + 1, dtype=np.int32), [], []
     for ids in np.array_split(native, len(native) // _CHUNK_WORDS + 1):
-        found = space.clusters(
-            [vocabulary.words[i] for i in ids], ids, np.zeros(len(ids), np.bool_), lexicon.reads_spans
-        )
+        found = space.clusters([vocabulary.words[i] for i in ids], ids, np.zeros(len(ids), np.bool_), reads_tricks)
         own_sizes = np.diff(found.starts)
-        is_rare = (space.log_priors[ids] < _RARE_LOG_PRIOR) & lexicon.reads_spans
+        is_rare = (space.log_priors[ids] < _RARE_LOG_PRIOR) & reads_tricks
         sizes[ids + 1] = np.where(is_rare, np.minimum(own_sizes, _RARE_CLUSTER_SIZE), own_sizes)
         kept = np.arange(len(found.words)) < (found.starts[:-1] + sizes[ids + 1]).repeat(own_sizes)
         words.append(found.words[kept])
@@ -134,8 +134,6 @@ def with_known_clusters(
     nothing = Clusters(np.empty(0), np.empty(0), np.empty((0, DETAILS)))
     lexicon = Lexicon(words, {**arrays, **named_arrays(clusters=nothing)}, settings)
     clusters = _known_clusters(lexicon, only)
-    if lexicon.format_version == 1:
-        clusters = clusters._replace(details=clusters.details[:, :TRICK_COST].copy())
     return Lexicon(words, {**arrays, **named_arrays(clusters=clusters)}, settings)
 
 
@@ -155,6 +153,7 @@ def build_lexicon(vocabulary: Vocabulary, counts: Counts, lists: Lists, recipe: 
         "clusters": recipe.clusters,
         "vowels": recipe.vowels or find_vowels(alphabet),
         "keyboard": {key: "".join(near for near in keys[key] if near in alphabet) for key in alphabet if key in keys},
+        "without_readers": [] if recipe.clusters == "typos" else [*TRAINED_READERS],
     }
     arrays = {"flags": vocabulary.flags} | named_arrays(
         counts=counts,

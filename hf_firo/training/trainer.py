@@ -13,16 +13,16 @@ from accelerate import Accelerator
 from accelerate.utils import DistributedDataParallelKwargs, InitProcessGroupKwargs, set_seed
 
 from hf_firo._files import apply_umask, staged, write_text
-from hf_firo.engine.features.lexicon import Lexicon
 from hf_firo.engine.text.characters import fold
 from hf_firo.model.configuration import FiroConfig
+from hf_firo.model.folder import load_lexicon
 from hf_firo.model.network import FiroForTextDenoising
 from hf_firo.model.tokenizer import FiroTokenizer
 from hf_firo.model.training_report import write_report
 from hf_firo.pipeline.denoising import TextDenoisingPipeline
 from hf_firo.training.batches import Batches
-from hf_firo.training.calibrating import fitted_shifts, with_priors
 from hf_firo.training.corpus import split_corpus, without_misspelt
+from hf_firo.training.fitting import fitted_priors
 from hf_firo.training.held_out import evaluate
 from hf_firo.training.languages import with_language
 from hf_firo.training.lessons import Fold, Teacher
@@ -43,7 +43,7 @@ _CLAIMED, _PREPARED = "firo-run", "prepared"
 
 def _identity(recipe: Recipe, lines: list[str], lists: Lists, processes: int) -> str:
     """A digest of all that a resumed run must share with the interrupted one."""
-    settings: dict[str, Any] = asdict(recipe) | {"checkpoint_steps": 0, "loader_workers": 0, "calibration": {}}
+    settings: dict[str, Any] = asdict(recipe) | {"checkpoint_steps": 0, "loader_workers": 0, "priors": {}}
     settings["batches_per_step"] += -recipe.batches_per_step % processes
     digest = hashlib.sha256(json.dumps([settings, vars(lists)], default=sorted).encode())
     for line in lines:
@@ -117,7 +117,7 @@ def train(recipe: Recipe, output: Path, cpu: bool = False) -> dict[str, object] 
             "or delete the folder."
         )
 
-    lexicon = Lexicon.load(*lexicon_files(work))
+    lexicon = load_lexicon(*lexicon_files(work))
     vocabulary = lexicon.vocabulary
     teacher = Teacher(lexicon, lists, recipe)
     set_seed(recipe.seed)
@@ -144,8 +144,9 @@ def train(recipe: Recipe, output: Path, cpu: bool = False) -> dict[str, object] 
     report: dict[str, object] | None = None
     accelerator.wait_for_everyone()
     if accelerator.is_main_process:
-        shifts = with_priors(fitted_shifts(model, lexicon, lists.typos, held_out), recipe.calibration)
-        tokenizer = FiroTokenizer(*lexicon_files(work), calibration=shifts)
+        unseen = Fold(held_out, [line for line in held_out if line in queries], lexicon)
+        priors = fitted_priors(model, teacher, unseen, lists.typos, recipe.priors, recipe.seed)
+        tokenizer = FiroTokenizer(*lexicon_files(work), priors=priors)
         denoise = TextDenoisingPipeline(model=model, tokenizer=tokenizer, device=model.device)
         report = {"corpus_lines": len(lines), "vocabulary": len(vocabulary), "processes": accelerator.num_processes}
         report |= {"seed": recipe.seed, "held_out": evaluate(denoise, teacher.corrupter, held_out, recipe.seed)}

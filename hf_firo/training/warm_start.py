@@ -1,21 +1,14 @@
-"""Start a network from a trained one that has another vocabulary, a narrower window or fewer features."""
+"""Start a network from a trained one that has another vocabulary or a narrower window."""
 
 from collections.abc import Sequence
 
 import torch
-from torch import Tensor
 
-from hf_firo.engine.features.context import DISGUISED, GUESSED
-from hf_firo.engine.text.words import CASES, UNKNOWN
+from hf_firo.engine.text.words import UNKNOWN
 from hf_firo.model.network import FiroForTextDenoising
 from hf_firo.model.tokenizer import FiroTokenizer
 
 _SHARED_SETTINGS = ("embedding_size", "hidden_size", "scorer_size", "token_encoder", "context", "use_features")
-
-
-def _widened(weight: Tensor, width: int, at: int) -> Tensor:
-    """With columns of zeros put in at `at`, so that the layer computes what it did."""
-    return torch.cat([weight[:, :at], weight.new_zeros(len(weight), width - weight.shape[1]), weight[:, at:]], dim=1)
 
 
 @torch.no_grad()
@@ -37,12 +30,6 @@ def warm_start(model: FiroForTextDenoising, words: Sequence[str], folder: str) -
     weights["word_embeddings.weight"] = table / torch.bincount(rows, minlength=len(table)).clamp(min=1)[:, None]
     weights["embedding_rows"] = model.embedding_rows
 
-    shapes = weights["encoder.weight"]
-    if len(shapes) == DISGUISED * CASES:
-        weights["encoder.weight"] = torch.cat([shapes, shapes[GUESSED * CASES : (GUESSED + 1) * CASES]])
     margin = (model.window - old.window) * config.embedding_size
     weights["aggregator.hidden.weight"] = torch.nn.functional.pad(weights["aggregator.hidden.weight"], (margin, margin))
-    for name, columns in (("word", old.config.word_features), ("candidate", old.config.candidate_features)):
-        key = f"scorer.{name}.weight"
-        weights[key] = _widened(weights[key], own[key].shape[1], len(columns))
     model.load_state_dict(weights)

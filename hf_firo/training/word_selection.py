@@ -12,8 +12,8 @@ from confusable_homoglyphs import confusables
 from hf_firo.engine.clusters.index import MAX_WORDS
 from hf_firo.engine.clusters.spelling import MAX_ALPHABET, MAX_LETTERS
 from hf_firo.engine.clusters.vocabulary import IN_WORD_LIST, OFFENSIVE, SETTLED, VOUCHED, WRITABLE, Vocabulary
+from hf_firo.engine.features.searched import STRETCH
 from hf_firo.engine.text.characters import FOLDED, LETTER, character_table, code_points, fold
-from hf_firo.engine.text.disguises import STRETCH
 from hf_firo.engine.text.hashing import hash_table
 from hf_firo.engine.text.words import SPECIAL_TOKENS, UNKNOWN
 from hf_firo.training.corpus import scan_lines

@@ -131,8 +131,9 @@ def test_threshold_keeps_exactly_the_corrections_above_it(denoise):
 
 def test_under_attack_the_best_guess_is_taken_by_default(denoise):
     text = "\n".join(f"it was a {letter}ake of {letter}ine" for letter in "gjqvxyz")
-    assert denoise(text, noise_rate=0.3) == denoise(text, noise_rate=0.3, threshold=0)
-    assert denoise(text, noise_rate=0.3) != denoise(text, noise_rate=0.3, threshold=0.5)
+    assert denoise(text, noise="attack") == denoise(text, noise="attack", threshold=0)
+    assert denoise(text, noise="attack") != denoise(text, noise="attack", threshold=0.5)
+    assert denoise(text, noise_rate=0.3) == denoise(text, noise_rate=0.3, threshold=0.5)
     assert denoise(text) == denoise(text, threshold=0.5)
 
 

@@ -14,6 +14,7 @@ PIECES = [
     *("t\u0435rrible", "b0ring", "ter\u200brible", "sooooo", "İ", "ß", "\ud83d", "\0", "😀", "é", "e\u0301"),
     *(" ", " ", " ", " ", " ", "\n", "\r\n", "\r", ".", ",", "’", "`", "\n```\n", "<b>", "/", "-"),
     *("id.iot", "f r e e", "$cam", "impor-\n", "tant", "\ufb01", "letmeknow", "don;t", "|", "*", "𝐚𝐛", "\xad"),
+    *("dont'", "presiden-\n", "tial", "comp7uter", "2 gm", "lt", "ter mi ", "nto", "ipossible", "br****ant", "i5"),
 ]
 texts = st.lists(st.sampled_from(PIECES) | st.text(st.characters(), max_size=3), max_size=30).map("".join)
 noises = st.sampled_from(NOISES)
@@ -37,16 +38,39 @@ def test_batching_changes_nothing(denoise, batch, batch_size, options):
     assert denoise(batch, batch_size=batch_size, **options) == [denoise(text, **options)[0] for text in batch]
 
 
-@given(texts, noises, st.data())
-def test_streaming_agrees_with_the_whole_text(denoise, text, noise, data):
+@given(texts, options)
+def test_an_unrelated_word_of_the_user_changes_nothing(denoise, text, options):
+    assert denoise(text, vocabulary=["zorbulate"], **options) == denoise(text, **options)
+
+
+@given(texts, options, st.data())
+def test_streaming_agrees_with_the_whole_text(denoise, text, options, data):
     cuts = sorted(data.draw(st.lists(st.integers(0, len(text)), max_size=5)))
     pieces = [text[start:end] for start, end in zip([0, *cuts], [*cuts, len(text)], strict=True)]
-    parts = [part for batch in denoise_stream(denoise.engine(noise=noise), pieces) for part in batch]
-    [whole] = denoise(text, noise=noise)
+    parts = [part for batch in denoise_stream(denoise.engine(**options), pieces) for part in batch]
+    [whole] = denoise(text, **options)
     assert "".join(part.denoised_text + part.line_end for part in parts) == whole["denoised_text"]
 
 
-@pytest.mark.parametrize(("seed", "noise"), enumerate(["human", "human", "attack", "attack", "ocr", "ocr"]))
+@pytest.mark.parametrize("noise", NOISES)
+@pytest.mark.parametrize("text", ["the presiden-\ntial race\n", "He came.\nlt was late\n", "impor-\ntant-\nly so\n"])
+def test_a_pipe_that_delivers_lines_apart_agrees_with_the_whole_text(denoise, text, noise):
+    parts = [part for batch in denoise_stream(denoise.engine(noise=noise), text.splitlines(True)) for part in batch]
+    assert (
+        "".join(part.denoised_text + part.line_end for part in parts) == denoise(text, noise=noise)[0]["denoised_text"]
+    )
+
+
+@pytest.mark.parametrize("noise", NOISES)
+def test_an_endless_chain_of_overlaps_is_cut_by_its_content(denoise, monkeypatch, noise):
+    text = "".join(Random(0).choices(["ter mi ", "ter mi ", "ter mi nal ", "in ter "], k=6000))
+    whole = denoise(text, noise=noise, threshold=0)
+    monkeypatch.setattr(sections, "SECTION_LENGTH", 2 * sections.MARGIN + 101)
+    monkeypatch.setattr("hf_firo.engine.denoiser.SECTION_LENGTH", sections.SECTION_LENGTH)
+    assert denoise(text, noise=noise, threshold=0) == whole
+
+
+@pytest.mark.parametrize(("seed", "noise"), [*enumerate(["human", "query", "attack", "auto", "ocr", "ocr"])])
 def test_cutting_a_long_line_changes_nothing(denoise, monkeypatch, seed, noise):
     random = Random(seed)
     pieces = [piece for piece in PIECES if seed % 2 or "\n" not in piece] + [" "] * 20

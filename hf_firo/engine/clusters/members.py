@@ -10,7 +10,7 @@ from hf_firo.engine.clusters.edit_costs import NO_RULE
 NONE = -1
 MAX_READING_WORDS = 12
 # Columns of a member's details. The costs are negative log-probabilities of the slip: by a person, by an attacker
-# whose edits are uniform, and by a disguise or a scanner. Format 1 stores the first four.
+# whose edits are uniform, and by a disguise or a scanner.
 HUMAN_COST, UNIFORM_COST, DISTANCE, MARKS, TRICK_COST, TRICKS = range(6)
 DETAILS = 6
 # Bits of MARKS. ABUSE: the member is offensive, and what is written is not known to be.
@@ -26,14 +26,6 @@ class Clusters(NamedTuple):
     starts: np.ndarray
     words: np.ndarray  # [members, 2 or more]: a member's words, and then NONE
     details: np.ndarray  # [members, DETAILS]
-
-
-def with_all_details(clusters: Clusters) -> Clusters:
-    if clusters.details.shape[1] == DETAILS:
-        return clusters
-    details = np.zeros((len(clusters.details), DETAILS), dtype=np.int8)
-    details[:, :TRICK_COST], details[:, TRICK_COST] = clusters.details, NO_RULE
-    return clusters._replace(details=details)
 
 
 @hot_helper

@@ -1,8 +1,8 @@
 """The restricted output space: the cluster of any word."""
 
 import copy
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +15,7 @@ from hf_firo.engine.clusters.members import NONE, Clusters
 from hf_firo.engine.clusters.parts import find_parts
 from hf_firo.engine.clusters.ranking import Queries, rank
 from hf_firo.engine.clusters.sounds import sound_keys, sound_rules
-from hf_firo.engine.clusters.spelling import OTHER, Spellings, point_rows, spell
+from hf_firo.engine.clusters.spelling import Spellings, point_rows, spell
 from hf_firo.engine.clusters.tricks import Letters, TrickIndex
 from hf_firo.engine.clusters.vocabulary import IN_WORD_LIST, OWN, WRITABLE, Vocabulary
 
@@ -87,20 +87,28 @@ class OutputSpace:
         letters: Letters,
         obscure_log_prior: float,
     ) -> None:
-        self._letters = letters
+        self._letters, self._shared_priors = letters, log_priors
         self.vocabulary, self.costs, self.misspellings, self.kind = vocabulary, costs, misspellings, kind
         self.spellings, self.flags, self.log_priors = vocabulary.spellings, vocabulary.flags, log_priors
         self._sound_rules = sound_rules(sounds, vocabulary.letter_codes)
-        self._sounds = sound_keys(self.spellings, self._sound_rules)
+        [self._sounds] = vocabulary.derived("sounds", lambda: [sound_keys(self.spellings, self._sound_rules)])
         self.writable = writable = np.flatnonzero(self.flags & WRITABLE)
-        self._index = build_index(self.spellings, self._sounds, writable, log_priors, obscure_log_prior)
+        build = partial(build_index, self.spellings, self._sounds, writable, log_priors, obscure_log_prior)
+        self._index = Index(*vocabulary.derived("index", build))
         self._own_index: Index | None = None
+        self._kept: dict[str, Sequence[np.ndarray]] = {}
         factory = cluster_factory(kind)
         self._members = factory and factory([vocabulary.words[word] for word in writable.tolist()])
 
     @cached_property
     def _trick_index(self) -> TrickIndex:
-        return TrickIndex(self.spellings, self.writable, self.log_priors, self._letters)
+        return TrickIndex(self.vocabulary, self.writable, self._shared_priors, self._letters)
+
+    def kept(self, name: str, build: Callable[[Vocabulary, np.ndarray], Sequence[np.ndarray]]) -> Sequence[np.ndarray]:
+        """What a reader builds once from the vocabulary and its priors, without a user's words."""
+        if name not in self._kept:
+            self._kept[name] = self.vocabulary.derived(name, partial(build, self.vocabulary, self._shared_priors))
+        return self._kept[name]
 
     def with_own_words(self, known_ids: Sequence[int], new_words: Sequence[str]) -> "OutputSpace":
         """A space in which these words are a user's own. The new ones get the ids after the vocabulary's."""
@@ -153,7 +161,7 @@ class OutputSpace:
             near[(spellings.lengths == 1) & (ids == NONE)] = NONE
         if self._own_index is not None:
             # A word with a letter that the alphabet lacks can only be a slip for one of the user's words.
-            outside = (spellings.codes == OTHER).any(axis=1)
+            outside = [any(map(str.isalpha, self.vocabulary.other_letters(word))) for word in words]
             near[outside], parts[outside] = NONE, NONE
             near = np.concatenate([self._near(self._own_index, queries, *_PROPOSALS), near], axis=1)
         starts, proposals = _gather(

@@ -10,6 +10,7 @@ from hf_firo._jit import helper, int64, kernel
 from hf_firo.engine.clusters.edit_costs import NO_RULE, STEPS_PER_NAT
 from hf_firo.engine.clusters.members import NO_ENDING, NO_VOWELS, NONE, SHUFFLE
 from hf_firo.engine.clusters.spelling import APOSTROPHE_CODE, Spellings, encode
+from hf_firo.engine.clusters.vocabulary import Vocabulary
 from hf_firo.engine.text.hashing import SEED, extend, scramble
 
 # In nats: of choosing one kind of disguise among about ten, and of losing one more letter than it must.
@@ -57,13 +58,14 @@ def _keys(spellings: Spellings, is_vowel: np.ndarray) -> np.ndarray:
 class TrickIndex:
     """Finds the commonest words with the same letters, or the same consonants."""
 
-    def __init__(self, spellings: Spellings, ids: np.ndarray, log_priors: np.ndarray, letters: Letters) -> None:
-        self._letters = letters
-        ids = ids[np.argsort(-log_priors[ids], kind="stable")].astype(np.int32)
-        self._tables = []
-        for keys in _keys(spellings, letters.is_vowel)[:, ids]:
-            order = np.argsort(keys, kind="stable")
-            self._tables.append((keys[order], ids[order]))
+    def __init__(self, vocabulary: Vocabulary, ids: np.ndarray, log_priors: np.ndarray, letters: Letters) -> None:
+        def build() -> tuple[np.ndarray, np.ndarray]:
+            commonest = ids[np.argsort(-log_priors[ids], kind="stable")].astype(np.int32)
+            keys = _keys(vocabulary.spellings, letters.is_vowel).take(commonest, axis=1)
+            order = np.argsort(keys, axis=1, kind="stable")
+            return np.take_along_axis(keys, order, axis=1), commonest[order]
+
+        self._letters, self._tables = letters, list(zip(*vocabulary.derived("tricks", build), strict=True))
 
     def near(self, spellings: Spellings) -> np.ndarray:
         """A row of ids for each word, with NONE among them."""

@@ -8,7 +8,7 @@ from hf_firo._jit import helper, hot_helper, int64, kernel
 from hf_firo.engine.clusters.edit_costs import STEPS_PER_NAT
 from hf_firo.engine.clusters.members import DISTANCE, HUMAN_COST, MARKS, TRICK_COST, TRICKS, UNIFORM_COST, word_count
 from hf_firo.engine.clusters.vocabulary import IN_WORD_LIST, VOUCHED
-from hf_firo.engine.features.columns import CANDIDATE, ESTIMATE_SCALE, FORMAT_1_CANDIDATE_FEATURES
+from hf_firo.engine.features.columns import CANDIDATE, CANDIDATE_FEATURES, ESTIMATE_SCALE
 from hf_firo.engine.features.counts import (
     CAPITALISED,
     COUNT,
@@ -24,12 +24,11 @@ from hf_firo.engine.features.counts import (
 )
 from hf_firo.engine.features.doubts import Doubts
 from hf_firo.engine.features.estimates import FIT_WEIGHT, likelihood, slip, telling_case
-from hf_firo.engine.settings import NEVER, Channel
+from hf_firo.engine.noises import NEVER, Channel
 from hf_firo.engine.text.words import BOUNDARY, UNKNOWN, Tokens
 
-_TRIGRAM_WEIGHT = 0.5
-# Long spans give sums of any size. From format 2 on, no estimate is above the first of these, nor any feature's
-# size above the second.
+_COLUMNS, _TRIGRAM_WEIGHT = len(CANDIDATE_FEATURES), 0.5
+# Long spans give sums of any size. No estimate is above the first of these, nor any feature's size above the second.
 _MAX_ESTIMATE, MAX_FEATURE = 4.0, 6.0
 
 
@@ -91,12 +90,11 @@ def _describe_slip(details: np.ndarray, chance: float, channel: Channel, out: np
         out[CANDIDATE.one_edit + min(details[DISTANCE], 3) - 1] = 1
     for bit in range(5):
         out[CANDIDATE.listed + bit] = details[MARKS] >> bit & 1
-    if len(out) > FORMAT_1_CANDIDATE_FEATURES:
-        out[CANDIDATE.next_key], out[CANDIDATE.abuse] = details[MARKS] >> 5 & 1, details[MARKS] >> 6 & 1
-        if max(channel.log_disguise, channel.log_scan) > NEVER:
-            out[CANDIDATE.trick_cost] = 2 - details[TRICK_COST] / (15 * STEPS_PER_NAT)
-        for bit in range(7):
-            out[CANDIDATE.look_alike + bit] = details[TRICKS] >> bit & 1
+    out[CANDIDATE.next_key], out[CANDIDATE.abuse] = details[MARKS] >> 5 & 1, details[MARKS] >> 6 & 1
+    if max(channel.log_disguise, channel.log_scan) > NEVER:
+        out[CANDIDATE.trick_cost] = 2 - details[TRICK_COST] / (15 * STEPS_PER_NAT)
+    for bit in range(7):
+        out[CANDIDATE.look_alike + bit] = details[TRICKS] >> bit & 1
 
 
 @kernel
@@ -109,18 +107,16 @@ def describe_candidates(
     flags: np.ndarray,
     lengths: np.ndarray,
     channel: Channel,
-    columns: int,
 ) -> CandidateFeatures:
     """estimate = (likelihood + fit + slip) - (likelihood + fit of the candidate that keeps)."""
     starts, words, details = doubts.candidates
     out = CandidateFeatures(
-        np.zeros((len(words), columns), dtype=np.float32),
+        np.zeros((len(words), _COLUMNS), dtype=np.float32),
         np.empty((len(words), 2), dtype=np.int64),
         np.empty((len(words), 2), dtype=np.int64),
         np.empty(len(doubts.spans), dtype=np.float32),
         np.empty(len(doubts.spans), dtype=np.float32),
     )
-    has_all = columns > FORMAT_1_CANDIDATE_FEATURES
     for doubt in range(len(doubts.spans)):
         token, last_token = doubts.tokens[doubt, 0], doubts.tokens[doubt, 1]
         left, right = guesses[doubts.words[doubt, 0] - 1], guesses[doubts.words[doubt, 1] + 1]
@@ -151,7 +147,7 @@ def describe_candidates(
                 features[CANDIDATE.log_count] = counts.words[first, LOG_COUNT] / 4 - 1
                 features[CANDIDATE.capitalised] = counts.words[first, CAPITALISED]
                 features[CANDIDATE.in_word_list] = flags[first] & IN_WORD_LIST != 0
-            if has_all and row > kept:
+            if row > kept:
                 rarest, change = 0.0, size - 1 - (tokens.ends[last_token] - tokens.starts[token])
                 for word in words[row, :size]:
                     rarest, change = min(rarest, counts.words[word, LOG_PRIOR]), change + lengths[word]
@@ -162,11 +158,11 @@ def describe_candidates(
             out.ids[row, 0], out.ids[row, 1] = first, words[row, size - 1]
             out.places[row, 0], out.places[row, 1] = doubt, row - kept
         out.best_estimates[doubt] = min(best, _MAX_ESTIMATE)
-        for row in range(kept, starts[doubt + 1] if has_all else kept):
+        for row in range(kept, starts[doubt + 1]):
             features = out.features[row]
             if row > kept:
                 features[CANDIDATE.behind_best] = best - features[CANDIDATE.estimate]
                 features[CANDIDATE.estimate] -= max(best - _MAX_ESTIMATE, 0.0)
-            for column in range(columns):
+            for column in range(_COLUMNS):
                 features[column] = min(max(features[column], -MAX_FEATURE), MAX_FEATURE)
     return out

@@ -19,13 +19,13 @@ from hf_firo.engine.clusters.vocabulary import OWN, WRITABLE
 from hf_firo.engine.features.counts import LOG_PRIOR, Counts
 from hf_firo.engine.features.estimates import cohesion, has_rivals, is_open, likelihood, slip, telling_case, write_kept
 from hf_firo.engine.features.evidence import CLEARLY_FOREIGN, TokenEvidence
-from hf_firo.engine.settings import NEVER, Channel
-from hf_firo.engine.spans.finding import Spans
+from hf_firo.engine.noises import NEVER, Channel
+from hf_firo.engine.spans.readings import FIRST, LAST, PAIR, Readings
 from hf_firo.engine.text.words import BOUNDARY, CASES, LOWER, ODD, PLAIN, SYMBOL, UNKNOWN, Tokens
 
-# A word's shape is its case and its state. Format 1 has no words in disguise.
+# A word's shape is its case and its state.
 AS_WRITTEN, GUESSED, FOREIGN_LOOKING, DISGUISED = range(4)
-SHAPES, FORMAT_1_SHAPES = 4 * CASES, 3 * CASES
+SHAPES = 4 * CASES
 # Rarer rivals than this, in nats, are not worth weighing.
 _OUT_OF_REACH = -2.0
 
@@ -54,13 +54,12 @@ def _guess(
     counts: Counts,
     flags: np.ndarray,
     channel: Channel,
-    reads_spans: bool,
     kept: Clusters,
 ) -> tuple[int, float]:
     """The likeliest member and its log-odds out of context, if they are above 0; else NONE."""
     begin, end, word = int64(clusters.starts[cluster]), int64(clusters.starts[cluster + 1]), tokens.ids[first]
     is_known = first == last and word != UNKNOWN
-    if not reads_spans or (is_known and channel.log_disguise == NEVER and channel.log_scan == NEVER):
+    if is_known and channel.log_disguise == NEVER and channel.log_scan == NEVER:
         end = min(end, begin + 1)
     best, best_lead, bar, case = int64(NONE), 0.0, np.inf, int64(SYMBOL)
     for row in range(begin, end):
@@ -70,7 +69,7 @@ def _guess(
             and lead + counts.words[clusters.words[row, 0], LOG_PRIOR] - counts.words[word, LOG_PRIOR] < _OUT_OF_REACH
         ):
             continue
-        if not is_open(clusters, row, tokens, first, last, counts, flags, channel.noise):
+        if not is_open(clusters, row, tokens, first, last, counts, flags, channel.abuse):
             continue
         if word == UNKNOWN and first == last and row == begin and clusters.details[row, MARKS] & LISTED:
             return row, 1.0
@@ -81,7 +80,7 @@ def _guess(
             for token in range(first, last + 1):
                 bar += unknown_likelihoods[token]
         lead += likelihood(counts.words, clusters.words, row, case) - bar
-        lead += cohesion(counts, clusters.words, row) if reads_spans else 0.0
+        lead += cohesion(counts, clusters.words, row)
         if lead > best_lead:
             best, best_lead = row, lead
     return best, best_lead
@@ -98,29 +97,25 @@ def _put(out: Context, at: int, word: int, case: int, state: int, foreignness: f
 @kernel
 def read_context(
     tokens: Tokens,
-    spans: Spans,
-    readings: Clusters,
+    found: Readings,
     known: Clusters,
     evidence: TokenEvidence,
     counts: Counts,
     flags: np.ndarray,
     channel: Channel,
-    reads_spans: bool,
 ) -> Context:
     """Of spans that overlap, the one that gains most over the guesses for its single tokens is taken, if any."""
-    size, likelihoods = len(tokens.ids), evidence.likelihoods
+    size, likelihoods, (spans, readings) = len(tokens.ids), evidence.likelihoods, found
     kept = Clusters(known.starts[:0], np.empty((1, MAX_READING_WORDS), np.int32), np.empty((1, DETAILS), np.int8))
     # For each token: the best span over it, with its member and its lead.
     owners, rows = np.full(size, NONE, np.int64), np.full(size, NONE, np.int64)
-    leads, own_leads, room = np.zeros(size, np.float64), np.zeros(size, np.float64), size
+    leads, own_leads, room = np.zeros(size, np.float64), np.zeros(size, np.float64), 2 * size
     for is_wide in range(2):
-        for span in range(len(spans.forms)):
-            first, last = spans.tokens[span, 0], spans.tokens[span, 1]
-            if (first < last) != is_wide:
+        for span in range(len(spans)):
+            first, last, form, _ = spans[span]
+            if (first < last) != is_wide or form == PAIR:
                 continue
-            row, lead = _guess(
-                readings, int64(span), tokens, first, last, likelihoods, counts, flags, channel, reads_spans, kept
-            )
+            row, lead = _guess(readings, int64(span), tokens, first, last, likelihoods, counts, flags, channel, kept)
             if not is_wide:
                 owners[first], rows[first], own_leads[first] = span, row, lead
             else:
@@ -131,7 +126,6 @@ def read_context(
                         owners[token], rows[token], leads[token] = span, row, lead
             room += 0 if row == NONE else word_count(readings.words, row)
 
-    room += size if reads_spans else 0
     out = Context(
         np.empty(room, np.int64),
         np.empty(room, np.int8),
@@ -146,21 +140,21 @@ def read_context(
     while token < size:
         word, span, row, last, clusters = int64(tokens.ids[token]), owners[token], rows[token], token, readings
         if span != NONE:
-            last = spans.tokens[span, 1]
-            is_whole = spans.tokens[span, 0] == token
+            last = spans[span, LAST]
+            is_whole = spans[span, FIRST] == token
             for other in range(token, last + 1):
                 is_whole = is_whole and owners[other] == span
             row, last = (row, last) if is_whole else (int64(NONE), token)
         elif tokens.kinds[token] == PLAIN and not flags[word] & OWN and has_rivals(tokens, token, channel):
             clusters = known
-            row, _ = _guess(known, word, tokens, token, token, likelihoods, counts, flags, channel, reads_spans, kept)
+            row, _ = _guess(known, word, tokens, token, token, likelihoods, counts, flags, channel, kept)
         begin, case, foreignness = count, int64(tokens.cases[token]), 1.0 * evidence.foreignness[token]
         if row == NONE:
-            # Only a disguise that was undone by rule leaves an odd token with the id of a writable word.
-            is_unmasked = reads_spans and tokens.kinds[token] == ODD and flags[word] & WRITABLE != 0
+            # Only a disguise that an exact edge undid leaves an odd token with the id of a writable word.
+            is_unmasked = tokens.kinds[token] == ODD and flags[word] & WRITABLE != 0
             count = _put(out, count, word, case, int64(DISGUISED if is_unmasked else AS_WRITTEN), foreignness, token)
         else:
-            words = word_count(clusters.words, row) if reads_spans else 1
+            words = word_count(clusters.words, row)
             is_trick = words > 2 or (
                 clusters.details[row, TRICKS] != 0 and max(channel.log_disguise, channel.log_scan) > NEVER
             )

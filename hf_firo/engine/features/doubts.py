@@ -10,13 +10,13 @@ from hf_firo.engine.clusters.vocabulary import OWN
 from hf_firo.engine.features.context import Context
 from hf_firo.engine.features.counts import LOG_PRIOR, Counts, prefetch_bigram
 from hf_firo.engine.features.estimates import fit, has_rivals, is_open, likelihood, slip, telling_case, write_kept
-from hf_firo.engine.settings import Channel
-from hf_firo.engine.spans.finding import PLAIN_WORD, Spans
+from hf_firo.engine.noises import Channel
+from hf_firo.engine.spans.readings import FIRST, PAIR, PLAIN_WORD, Readings
 from hf_firo.engine.text.words import PLAIN, UNKNOWN, Tokens
 
-# By format. A span is left alone, unseen by the network, when no rival's estimated log-odds reach the first figure.
-# Rivals below the second are dropped as well.
-GATES = {1: (-6.0, -9.0), 2: (-5.5, -8.0)}
+# A span is left alone, unseen by the network, when no rival's estimated log-odds reach the first figure. Rivals below
+# the second are dropped as well. The quick gates also drop what the network nearly never chooses.
+GATES, QUICK_GATES = (-5.5, -8.0), (-3.5, -5.5)
 # The most that two neighbours are taken to add to a word's log-probability.
 _BEST_FIT = 5.0
 _LOOK_AHEAD, _LIKELY_RIVALS = 3, 4
@@ -27,7 +27,7 @@ class Doubts(NamedTuple):
 
     tokens: np.ndarray  # [doubts, 2]: the first and the last
     words: np.ndarray  # [doubts, 2]: the same, as places in the context
-    spans: np.ndarray  # that each doubt comes from, or NONE for a known word or a pair
+    spans: np.ndarray  # that each doubt comes from, or NONE for a known word
     candidates: Clusters  # the first candidate of each doubt keeps it as it is
 
 
@@ -67,7 +67,7 @@ def _add_doubt(
                 continue
             lead += likelihood(counts.words, clusters.words, member, case)
             lead += fit(counts, left, clusters.words, member, right)
-        if lead > scene.hopeless and is_open(clusters, member, tokens, first, last, counts, scene.flags, channel.noise):
+        if lead > scene.hopeless and is_open(clusters, member, tokens, first, last, counts, scene.flags, channel.abuse):
             end, best = copy_member(clusters, member, out, end), max(best, lead)
     if best <= scene.doubtful:
         return count
@@ -93,10 +93,8 @@ def _look_ahead(scene: _Scene, known: Clusters, token: int) -> None:
 def find_doubts(
     tokens: Tokens,
     context: Context,
-    spans: Spans,
-    readings: Clusters,
+    found: Readings,
     known: Clusters,
-    pairs: Clusters,
     unknown_likelihoods: np.ndarray,
     counts: Counts,
     flags: np.ndarray,
@@ -104,12 +102,10 @@ def find_doubts(
     gates: tuple[float, float],
     exhaustive: bool,
 ) -> Doubts:
-    """`readings` has a cluster for each span, and `pairs` one for each token and the next.
-
-    An unknown word is always in doubt, with its whole cluster. If `exhaustive`, so is a known one.
-    """
-    most = len(spans.forms) + len(tokens.ids) + pairs.starts[-1]
-    size = most + readings.starts[-1] + pairs.starts[-1]
+    """An unknown word is always in doubt, with its whole cluster. If `exhaustive`, so is a known one."""
+    spans, readings = found
+    most = len(spans) + len(tokens.ids)
+    size = most + readings.starts[-1]
     for token in range(len(tokens.ids)):
         if tokens.kinds[token] == PLAIN and not flags[tokens.ids[token]] & OWN:
             size += known.starts[tokens.ids[token] + 1] - known.starts[tokens.ids[token]]
@@ -124,20 +120,16 @@ def find_doubts(
     for token in range(1, len(tokens.ids) - 1):
         _look_ahead(scene, known, int64(min(token + _LOOK_AHEAD, len(tokens.ids) - 2)))
         word, is_span = int64(tokens.ids[token]), False
-        while span < len(spans.forms) and spans.tokens[span, 0] == token:
-            last, before = spans.tokens[span, 1], count
-            takes_all = spans.forms[span] == PLAIN_WORD and word == UNKNOWN
+        while span < len(spans) and spans[span, FIRST] == token:
+            (_, last, form, _), before = spans[span], count
+            takes_all = form in (PLAIN_WORD, PAIR) and UNKNOWN in (word, int64(tokens.ids[last]))
             count = _add_doubt(scene, readings, span, token, last, takes_all, doubts, count)
             if count > before:
                 doubts.spans[before] = span
             span, is_span = span + 1, is_span or last == token
-        if tokens.kinds[token] != PLAIN or flags[word] & OWN:
-            continue
-        if not is_span and (exhaustive or has_rivals(tokens, token, channel)):
+        is_rivalled = exhaustive or has_rivals(tokens, token, channel)
+        if tokens.kinds[token] == PLAIN and not flags[word] & OWN and not is_span and is_rivalled:
             count = _add_doubt(scene, known, word, token, token, exhaustive, doubts, count)
-        if pairs.starts[token] < pairs.starts[token + 1]:
-            takes_all = UNKNOWN in (word, int64(tokens.ids[token + 1]))
-            count = _add_doubt(scene, pairs, token, token, token + 1, takes_all, doubts, count)
     used = out.starts[count]
     candidates = Clusters(out.starts[: count + 1], words[:used], details[:used])
     return Doubts(doubts.tokens[:count], doubts.words[:count], doubts.spans[:count], candidates)

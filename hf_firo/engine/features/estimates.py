@@ -26,7 +26,7 @@ from hf_firo.engine.clusters.members import (
 )
 from hf_firo.engine.clusters.vocabulary import IN_WORD_LIST
 from hf_firo.engine.features.counts import LOG_LOWER, LOG_PRIOR, LOG_TITLE, Counts, association, attraction, bigram
-from hf_firo.engine.settings import ATTACK, AUTO, Channel
+from hf_firo.engine.noises import MISSPELT_ABUSE, NO_ABUSE, Channel
 from hf_firo.engine.text.words import LOWER, PLAIN, SYMBOL, TITLE, UNKNOWN, Tokens
 
 FIT_WEIGHT = 0.8
@@ -98,17 +98,17 @@ def write_kept(tokens: Tokens, first: int, last: int, out: Clusters, row: int) -
 
 @hot_helper
 def is_open(
-    clusters: Clusters, row: int, tokens: Tokens, first: int, last: int, counts: Counts, flags: np.ndarray, noise: int
+    clusters: Clusters, row: int, tokens: Tokens, first: int, last: int, counts: Counts, flags: np.ndarray, level: int
 ) -> bool:
     """Whether a member may be a candidate. An offensive one may only where the text is no innocent word or name."""
     return not clusters.details[row, MARKS] & ABUSE or _may_be_abuse(
-        clusters.details[row], tokens, first, last, counts, flags, noise
+        clusters.details[row], tokens, first, last, counts, flags, level
     )
 
 
 @helper
 def _may_be_abuse(
-    details: np.ndarray, tokens: Tokens, first: int, last: int, counts: Counts, flags: np.ndarray, noise: int
+    details: np.ndarray, tokens: Tokens, first: int, last: int, counts: Counts, flags: np.ndarray, level: int
 ) -> bool:
     is_innocent = True
     for token in range(first, last + 1):
@@ -120,6 +120,6 @@ def _may_be_abuse(
             is_innocent = is_innocent and is_plain and is_common and tokens.ends[token] - tokens.starts[token] > 1
     if details[TRICKS] & MASKED and not details[DISTANCE]:
         # $hit holds a common word, but it takes a sign for a letter to read it.
-        return noise in (ATTACK, AUTO) and (not is_innocent or tokens.cases[first] == SYMBOL)
+        return level != NO_ABUSE and (not is_innocent or tokens.cases[first] == SYMBOL)
     is_near = details[DISTANCE] < 2 or details[MARKS] & SAME_SOUND != 0 or details[TRICKS] & (NO_VOWELS | SHUFFLE) != 0
-    return noise == ATTACK and is_near and not is_innocent
+    return level == MISSPELT_ABUSE and is_near and not is_innocent

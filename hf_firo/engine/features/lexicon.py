@@ -10,7 +10,7 @@ import numpy as np
 from safetensors.numpy import save_file
 
 from hf_firo.engine.clusters.edit_costs import EditCosts
-from hf_firo.engine.clusters.members import Clusters, with_all_details
+from hf_firo.engine.clusters.members import Clusters
 from hf_firo.engine.clusters.space import Misspellings, OutputSpace
 from hf_firo.engine.clusters.spelling import MAX_LETTERS, spell
 from hf_firo.engine.clusters.tricks import Letters
@@ -18,7 +18,6 @@ from hf_firo.engine.clusters.vocabulary import IN_WORD_LIST, Derive, Vocabulary,
 from hf_firo.engine.features.counts import CAPITALISED, LOG_PRIOR, Counts, with_derived_columns
 from hf_firo.engine.features.own_words import Phrases, split_entries
 from hf_firo.engine.features.unknown_words import Evidence
-from hf_firo.engine.settings import NOISES, OCR, Channel
 from hf_firo.engine.spans.decoder import Decoder
 from hf_firo.engine.spans.rules import NO_RULES, Rules
 from hf_firo.engine.spans.trie import Trie, build_trie
@@ -26,7 +25,7 @@ from hf_firo.engine.text.characters import fold
 from hf_firo.engine.text.hashing import hash_table
 from hf_firo.engine.text.words import UNKNOWN
 
-# From format 2 on, a rarer word than this is offered only at one edit, or for its sound.
+# A rarer word than this is offered only at one edit, or for its sound.
 _OBSCURE_LOG_PRIOR = -16.5
 # In an entry of several words, a commoner word than this is not the user's own.
 _COMMON_LOG_PRIOR = -11.5
@@ -54,15 +53,11 @@ def counts_of(arrays: Mapping[str, np.ndarray], derived: Derive = build_now) -> 
     return counts._replace(words=derived("statistics", lambda: [with_derived_columns(counts).words])[0])
 
 
-def format_version_of(settings: Mapping[str, Any]) -> int:
-    return 2 if "vowels" in settings else 1
-
-
 class Lexicon:
     """Read-only once built, so threads may share it.
 
-    `settings` holds the alphabet, look-alikes, sound rules, prefixes, suffixes and the kind of clusters; and, from
-    format 2 on, the vowels and the keyboard.
+    `settings` holds the alphabet, look-alikes, sound rules, prefixes, suffixes, vowels, keyboard and the kind of
+    clusters, and names the readers that the model was not trained on.
     """
 
     def __init__(
@@ -73,13 +68,12 @@ class Lexicon:
         derived: Derive = build_now,
     ) -> None:
         self.arrays, self.settings, self.derived = arrays, settings, derived
-        self.format_version = format_version_of(settings)
-        self.reads_spans = self.format_version > 1 and settings["clusters"] == "typos"
+        self.without_readers = tuple(settings.get("without_readers", ()))
         self.vocabulary = Vocabulary(words, arrays["flags"], settings["alphabet"], settings["lookalikes"], derived)
         self.table = self.vocabulary.table
         self.counts = counts_of(arrays, derived)
         self.evidence = Evidence(*_fields(arrays, "evidence", Evidence))
-        self.known_clusters = with_all_details(Clusters(*_fields(arrays, "clusters", Clusters)))
+        self.known_clusters = Clusters(*_fields(arrays, "clusters", Clusters))
         self.space = OutputSpace(
             self.vocabulary,
             self.counts.words[:, LOG_PRIOR].copy(),
@@ -87,8 +81,8 @@ class Lexicon:
             Misspellings(*_fields(arrays, "misspellings", Misspellings)),
             settings["sounds"],
             settings["clusters"],
-            Letters.of(settings.get("vowels", ""), settings.get("keyboard", {}), self.vocabulary.letter_codes),
-            _OBSCURE_LOG_PRIOR if self.reads_spans else -np.inf,
+            Letters.of(settings["vowels"], settings["keyboard"], self.vocabulary.letter_codes),
+            _OBSCURE_LOG_PRIOR if settings["clusters"] == "typos" else -np.inf,
         )
         affixes = sorted({*settings["prefixes"], *settings["suffixes"]})
         roles = [(affix in settings["prefixes"]) + 2 * (affix in settings["suffixes"]) for affix in affixes]
@@ -117,23 +111,14 @@ class Lexicon:
     @cached_property
     def trie(self) -> Trie:
         space = self.space
-        ids = space.writable[: None if self.reads_spans else 0]
-        return Trie(*self.derived("trie", lambda: build_trie(space.spellings, ids, space.log_priors)))
+        return Trie(*self.derived("trie", lambda: build_trie(space.spellings, space.writable, space.log_priors)))
 
-    def rules(self, name: str) -> Rules:
-        return Rules(*_fields(self.arrays, name, Rules))
+    def rules(self, table: str) -> Rules:
+        return Rules(*_fields(self.arrays, table, Rules)) if table else NO_RULES
 
-    def decoder(self, channel: Channel) -> Decoder:
-        """With the rules that this noise calls for."""
-        rules, is_scan, space = NO_RULES, channel.noise == OCR, self.space
-        if is_scan or channel.is_hostile:
-            if not self.reads_spans:
-                raise ValueError(
-                    f"Expected a model that reads disguises and scans for noise={NOISES[channel.noise]!r}, got one of "
-                    "format 1 or with other clusters than 'typos'. Use the built-in model or train yours again; or "
-                    "keep noise='human', with noise_rate=0.3 against attacks."
-                )
-            rules = self.rules("shapes" if is_scan else "disguises")
+    def decoder(self, table: str) -> Decoder:
+        """With the rules of this table, or with none."""
+        rules, is_scan, space = self.rules(table), table == "shapes", self.space
         letters = self.vocabulary.characters, self.vocabulary.letter_codes
         width = _SCAN_BEAM if is_scan else _BEAM
         return Decoder(self.trie, rules, is_scan, width, *letters, space.log_priors, space.spellings.lengths)
@@ -190,16 +175,6 @@ class Lexicon:
     def save(self, vocab_file: Path, tables_file: Path) -> None:
         vocab_file.write_text("".join(f"{word}\n" for word in self.vocabulary.words), encoding="utf-8", newline="\n")
         save_file(dict(self.arrays), tables_file, metadata={"settings": json.dumps(self.settings, sort_keys=True)})
-
-    @classmethod
-    def load(cls, vocab_file: Path, tables_file: Path) -> "Lexicon":
-        from safetensors import safe_open
-
-        with safe_open(tables_file, framework="numpy") as file:
-            names = file.keys()
-            arrays = {name: np.require(file.get_tensor(name), requirements="W") for name in names}
-            settings = json.loads((file.metadata() or {})["settings"])
-        return cls(vocab_file.read_text(encoding="utf-8").split("\n")[:-1], arrays, settings)
 
 
 def _rebuilt(

@@ -8,21 +8,21 @@ from hf_firo._jit import helper, hot_helper, int64, kernel
 from hf_firo.engine.clusters.members import NONE
 from hf_firo.engine.clusters.vocabulary import VOUCHED
 from hf_firo.engine.features.candidate_features import MAX_FEATURE, CandidateFeatures, scaled
-from hf_firo.engine.features.columns import CANDIDATE, FORMAT_1_WORD_FEATURES, SIDE, WORD
+from hf_firo.engine.features.columns import CANDIDATE, SIDE, WORD, WORD_FEATURES
 from hf_firo.engine.features.context import AS_WRITTEN, DISGUISED, Context
 from hf_firo.engine.features.counts import LOG_COUNT, LOG_PRIOR, Counts, bigram
 from hf_firo.engine.features.doubts import Doubts
 from hf_firo.engine.features.estimates import telling_case
 from hf_firo.engine.features.evidence import TokenEvidence
 from hf_firo.engine.features.unknown_words import ATTESTED, TRIGRAM_BUCKETS, TRIGRAMS_PER_WORD, UNKNOWN_FEATURES
-from hf_firo.engine.settings import HUMAN, Channel
-from hf_firo.engine.spans.finding import PLAIN_WORD
+from hf_firo.engine.noises import NO_FEATURE, Channel
+from hf_firo.engine.spans.readings import FORM, PAIR, PLACE, PLAIN_WORD
 from hf_firo.engine.text.characters import APOSTROPHE, CAPITAL, DIGIT, INVISIBLE, LETTER, NATIVE, SPACE
 from hf_firo.engine.text.words import BOUNDARY, SYMBOL, UNKNOWN, UPPER, Tokens
 
-# How many words on each side the features read: those of format 1, and the later ones.
+# How many words on each side the features read, and how many they look through for disguises.
 REACH, WIDE_REACH = 3, 4
-_NO_ESTIMATE = -3.0
+_COLUMNS, _NO_ESTIMATE = len(WORD_FEATURES), -3.0
 
 
 class Written(NamedTuple):
@@ -34,8 +34,7 @@ class Written(NamedTuple):
     in_code: np.ndarray  # by character: whether only the relaxed protection lets it be read
     evidence: TokenEvidence
     token_places: np.ndarray
-    span_places: np.ndarray
-    span_forms: np.ndarray
+    spans: np.ndarray
     features: np.ndarray  # by place
     trigrams: np.ndarray
 
@@ -150,13 +149,11 @@ def describe_doubts(
     counts: Counts,
     flags: np.ndarray,
     channel: Channel,
-    columns: int,
 ) -> tuple[np.ndarray, np.ndarray]:
     """[doubts, columns], and [doubts, TRIGRAMS_PER_WORD] of hashed letter trigrams."""
     tokens, starts = written.tokens, doubts.candidates.starts
-    features = np.zeros((len(doubts.spans), columns), dtype=np.float32)
+    features = np.zeros((len(doubts.spans), _COLUMNS), dtype=np.float32)
     trigrams = np.zeros((len(doubts.spans), TRIGRAMS_PER_WORD), dtype=np.int64)
-    has_all = columns > FORMAT_1_WORD_FEATURES
     for doubt in range(len(doubts.spans)):
         first, last, span, row = doubts.tokens[doubt, 0], doubts.tokens[doubt, 1], doubts.spans[doubt], features[doubt]
         start, end, kept = int64(tokens.starts[first]), int64(tokens.ends[last]), candidates.features[starts[doubt]]
@@ -177,18 +174,16 @@ def describe_doubts(
         for column in range(CANDIDATE.in_word_list - CANDIDATE.likelihood + 1):
             row[WORD.kept_likelihood + column] = kept[CANDIDATE.likelihood + column]
         row[WORD.kept_fit] = candidates.kept_fits[doubt] / 5
-        if not has_all:
-            continue
 
-        form = PLAIN_WORD if span == NONE else written.span_forms[span]
+        form = PLAIN_WORD if span == NONE or written.spans[span, FORM] == PAIR else written.spans[span, FORM]
         if form != PLAIN_WORD:
             row[WORD.form_odd_word + form - 1] = 1
-            if written.span_places[span] != NONE:
-                _copy_unknown(written, int64(written.span_places[span]), row, trigrams[doubt])
+            if written.spans[span, PLACE] != NONE:
+                _copy_unknown(written, written.spans[span, PLACE], row, trigrams[doubt])
             for column in range(TRIGRAMS_PER_WORD):
                 trigrams[doubt, column] = 0
-        if channel.noise != HUMAN:
-            row[WORD.noise_attack + channel.noise - 1] = 1
+        if channel.feature != NO_FEATURE:
+            row[channel.feature] = 1
         _describe_characters(written, start, end, form == PLAIN_WORD, row, trigrams[doubt])
         _describe_pieces(tokens, counts, first, last, row)
         row[WORD.in_code], row[WORD.left_disguised], row[WORD.right_disguised] = (
@@ -208,8 +203,7 @@ def describe_doubts(
             kept[CANDIDATE.left_trigram] + kept[CANDIDATE.centre_trigram] + kept[CANDIDATE.right_trigram]
         )
         row[WORD.kept_vouched] = flags[tokens.ids[first]] & VOUCHED != 0
-        for column in range(columns):
+        for column in range(_COLUMNS):
             row[column] = min(max(row[column], -MAX_FEATURE), MAX_FEATURE)
-    if has_all:
-        _describe_overlaps(doubts.tokens, candidates.best_estimates, features)
+    _describe_overlaps(doubts.tokens, candidates.best_estimates, features)
     return features, trigrams

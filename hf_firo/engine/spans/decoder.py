@@ -50,7 +50,6 @@ class Beam(NamedTuple):
     outlooks: np.ndarray  # the cost, if the word in hand turns out to be the likeliest that it can
     ceilings: np.ndarray  # the highest outlook that is still kept
     ended: np.ndarray
-    path: np.ndarray  # room for a walk down the trie
 
 
 @kernel
@@ -58,12 +57,11 @@ def new_beam(width: int) -> Beam:
     places = MAX_SPAN_LENGTH + 1
     costs, outlooks = np.empty((places, width), np.float64), np.empty((places, width), np.float64)
     states, ended = np.empty((places, width, 4), np.int32), np.empty((places * width, 3), np.int32)
-    sizes, path = np.empty(places, np.int64), np.empty(places, np.int64)
-    return Beam(sizes, states, costs, outlooks, np.empty(places, np.float64), ended, path)
+    return Beam(np.empty(places, np.int64), states, costs, outlooks, np.empty(places, np.float64), ended)
 
 
 @helper
-def push(beam: Beam, trie: Trie, at: int, node: int, past: int, tricks: int, edits: int, cost: float) -> None:
+def _push(beam: Beam, trie: Trie, at: int, node: int, past: int, tricks: int, edits: int, cost: float) -> None:
     if node == NONE:
         return
     outlook = cost - trie.best_priors[node]
@@ -98,12 +96,12 @@ def _advance(beam: Beam, trie: Trie, at: int, to: int, codes: int, trick: int, c
         edits += max_edits > 0
         if codes == ANY_CODE:
             for below in range(trie.children[node], trie.children[node + 1]):
-                push(beam, trie, to, int64(below), past, tricks, edits, total)
+                _push(beam, trie, to, int64(below), past, tricks, edits, total)
             continue
         rest = codes
         while rest and node != NONE:
             node, rest = child(trie, node, rest & 0xFF), rest >> 8
-        push(beam, trie, to, node, past, tricks, edits, total)
+        _push(beam, trie, to, node, past, tricks, edits, total)
 
 
 @helper
@@ -136,7 +134,7 @@ def _end_words(beam: Beam, decoder: Decoder, at: int, max_words: int) -> None:
                 row = int64(at * beam.costs.shape[1] + i)
                 beam.ended[row, WORD], beam.ended[row, EARLIER], beam.ended[row, WORDS_SO_FAR] = word, past, count
                 tricks, edits = int64(beam.states[at, i, USED_TRICKS]), int64(beam.states[at, i, EDITS])
-                push(beam, decoder.trie, at, int64(ROOT), row, tricks, edits, cost)
+                _push(beam, decoder.trie, at, int64(ROOT), row, tricks, edits, cost)
 
 
 @hot_helper
@@ -184,7 +182,7 @@ def decode(
     trie, rules, size, none, anything = decoder.trie, decoder.rules, end - start, int64(0), int64(ANY_CODE)
     for at in range(size + 1):
         beam.sizes[at], beam.ceilings[at] = 0, np.inf
-    push(beam, trie, none, int64(ROOT), int64(NONE), none, none, 0.0)
+    _push(beam, trie, none, int64(ROOT), int64(NONE), none, none, 0.0)
     for place in range(size + 1):
         at = int64(place)
         if not beam.sizes[at]:

@@ -9,15 +9,12 @@ from hf_firo.engine.clusters.members import NONE
 from hf_firo.engine.clusters.vocabulary import OWN
 from hf_firo.engine.spans.decoder import MAX_SPAN_LENGTH, Decoder
 from hf_firo.engine.spans.numbers import holds_number, least_leet_prior
+from hf_firo.engine.spans.readings import BROKEN, FIRST, FORM, LAST, ODD_WORD, PLACE, PLAIN_WORD, RUN, SPACED, WINDOW
 from hf_firo.engine.spans.rules import first_rule, starts_with
 from hf_firo.engine.text.characters import APOSTROPHE, DIGIT, LETTER, SPACE
 from hf_firo.engine.text.fragments import continuation
 from hf_firo.engine.text.words import ALIEN, BOUNDARY, NUMBER, ODD, PLAIN, PROTECTED, SYMBOL, UNKNOWN, Tokens
 
-# Forms of span: a word of the alphabet; one with other characters; a run without blanks; single characters with a
-# blank between each two; a few pieces with blanks between; two pieces with a hyphen and a blank or a line end.
-PLAIN_WORD, ODD_WORD, RUN, SPACED, WINDOW, BROKEN = range(6)
-FORMS = 6
 # What a token can be to a span: nothing; letters or digits; a sign that may stand for a word's first or last letter;
 # one that may do so only beside other leet, since it is usually punctuation; a sign that may only be inside.
 _BARRIER, _PIECE, _EDGE, _WEAK_EDGE, _SIGN = range(5)
@@ -31,13 +28,6 @@ COMMON_LOG_PRIOR, _FUNCTION_WORD_LOG_PRIOR = -11.0, -7.0
 _PUNCTUATION = tuple(map(ord, ".,;:?()\"'-*_–—‘’“”…"))
 _LEET_PUNCTUATION = tuple(map(ord, "#<([{^&"))
 _CUTTERS = tuple(map(ord, "-/,–—"))
-
-
-class Spans(NamedTuple):
-    """In the order of their first tokens."""
-
-    tokens: np.ndarray  # [spans, 2]: the first and the last
-    forms: np.ndarray
 
 
 class _Line(NamedTuple):
@@ -72,7 +62,13 @@ def _role(tokens: Tokens, token: int, points: np.ndarray, decoder: Decoder, flag
 
 
 @helper
-def _add(out: Spans, count: int, line: _Line, decoder: Decoder, first: int, last: int, form: int) -> int:
+def _put(out: np.ndarray, count: int, first: int, last: int, form: int, place: int) -> int:
+    out[count, FIRST], out[count, LAST], out[count, FORM], out[count, PLACE] = first, last, form, place
+    return count + 1
+
+
+@helper
+def _add(out: np.ndarray, count: int, line: _Line, decoder: Decoder, first: int, last: int, form: int) -> int:
     start, end = int64(line.tokens.starts[first]), int64(line.tokens.ends[last])
     if end - start > MAX_SPAN_LENGTH:
         return count
@@ -80,12 +76,11 @@ def _add(out: Spans, count: int, line: _Line, decoder: Decoder, first: int, last
         may_be_leet = not decoder.is_scan and form in (ODD_WORD, RUN)
         if not may_be_leet or least_leet_prior(line.points, decoder.characters, start, end) == np.inf:
             return count
-    out.tokens[count, 0], out.tokens[count, 1], out.forms[count] = first, last, form
-    return count + 1
+    return _put(out, count, first, last, form, int64(NONE))
 
 
 @helper
-def _add_run(out: Spans, count: int, line: _Line, decoder: Decoder, begin: int, finish: int) -> int:
+def _add_run(out: np.ndarray, count: int, line: _Line, decoder: Decoder, begin: int, finish: int) -> int:
     """The tokens `begin` to `finish` without the signs around them, and with those that may be letters."""
     tokens, roles, first, last = line.tokens, line.roles, begin, finish
     while first <= finish and roles[first] != _PIECE:
@@ -117,7 +112,7 @@ def _add_run(out: Spans, count: int, line: _Line, decoder: Decoder, begin: int, 
 
 
 @helper
-def _add_runs(out: Spans, count: int, line: _Line, decoder: Decoder, begin: int, finish: int) -> int:
+def _add_runs(out: np.ndarray, count: int, line: _Line, decoder: Decoder, begin: int, finish: int) -> int:
     """A whole run, and the parts of a compound."""
     if line.tokens.ends[finish] - line.tokens.starts[begin] > 2 * MAX_SPAN_LENGTH:
         return count
@@ -138,7 +133,7 @@ def _is_single(line: _Line, token: int) -> bool:
 
 
 @helper
-def _add_spaced(out: Spans, count: int, line: _Line, decoder: Decoder, first: int, last: int) -> int:
+def _add_spaced(out: np.ndarray, count: int, line: _Line, decoder: Decoder, first: int, last: int) -> int:
     """Single characters. One at an end may belong to the disguised word beside them, as in fi*m w a s."""
     count = _add(out, count, line, decoder, first, last, int64(SPACED))
     inner_first, inner_last = first + (line.gaps[first - 1] == _GLUED), last - (line.gaps[last] == _GLUED)
@@ -160,7 +155,7 @@ def _sign_between(line: _Line, token: int) -> int:
 
 
 @hot_helper
-def _add_parted(out: Spans, count: int, line: _Line, decoder: Decoder, first: int) -> int:
+def _add_parted(out: np.ndarray, count: int, line: _Line, decoder: Decoder, first: int) -> int:
     """Single characters with one and the same sign and blanks between them, as in f - r - e - e."""
     sign, last = _sign_between(line, first), first
     if sign == NONE or (first > 2 and _sign_between(line, first - 2) == sign):
@@ -172,7 +167,7 @@ def _add_parted(out: Spans, count: int, line: _Line, decoder: Decoder, first: in
 
 
 @hot_helper
-def _add_windows(out: Spans, count: int, line: _Line, decoder: Decoder, first: int) -> int:
+def _add_windows(out: np.ndarray, count: int, line: _Line, decoder: Decoder, first: int) -> int:
     """Pieces with blanks between. Two of the alphabet alone need no search, unless the blank may be a letter."""
     tokens, suspects, singles, is_plain = line.tokens, 0, 0, True
     for last in range(first, first + MAX_WINDOW_TOKENS):
@@ -195,7 +190,7 @@ def _add_windows(out: Spans, count: int, line: _Line, decoder: Decoder, first: i
 @kernel
 def _find(
     tokens: Tokens, points: np.ndarray, places: np.ndarray, seams: np.ndarray, decoder: Decoder, flags: np.ndarray
-) -> Spans:
+) -> np.ndarray:
     size = len(tokens.ids)
     line = _Line(tokens, points, np.empty(size, np.int8), np.empty(size, np.int8), np.empty(size, np.float32))
     for token in range(size):
@@ -210,13 +205,12 @@ def _find(
 
     # A token is an end of at most this many spans: of a run and of its part, four each, and of windows and others.
     room = size * (2 * (_MAX_EDGE_SIGNS + 2) + MAX_WINDOW_TOKENS + 5)
-    out, count = Spans(np.empty((room, 2), np.int64), np.empty(room, np.int8)), int64(0)
+    out, count = np.empty((room, 4), np.int64), int64(0)
     run_start = spaced_start = int64(0)
     for token in range(1, size - 1):
         kind, is_unknown = tokens.kinds[token], line.priors[token] == -np.inf
         if places[token] != NONE:
-            out.tokens[count, 0], out.tokens[count, 1], out.forms[count] = token, token, PLAIN_WORD
-            count += 1
+            count = _put(out, count, token, token, int64(PLAIN_WORD), int64(places[token]))
         elif line.roles[token] == _BARRIER:
             continue
         elif kind in (ODD, ALIEN) and (is_unknown or line.priors[token] < COMMON_LOG_PRIOR):
@@ -238,16 +232,23 @@ def _find(
             other = continuation(tokens, token, points, decoder.characters, seams)
             if other != NONE and tokens.starts[other] > tokens.ends[token] + 1 and line.roles[other] == _PIECE:
                 count = _add(out, count, line, decoder, token, other, int64(BROKEN))
-    return Spans(out.tokens[:count], out.forms[:count])
+    return out[:count]
+
+
+@kernel
+def _unknown_tokens(places: np.ndarray) -> np.ndarray:
+    out, count = np.empty((len(places), 4), np.int64), int64(0)
+    for token in range(len(places)):
+        if places[token] != NONE:
+            count = _put(out, count, int64(token), int64(token), int64(PLAIN_WORD), int64(places[token]))
+    return out[:count]
 
 
 def find_spans(
     tokens: Tokens, points: np.ndarray, places: np.ndarray, seams: np.ndarray, decoder: Decoder, flags: np.ndarray
-) -> Spans:
+) -> np.ndarray:
     """A token that has a place among the unknown words is a span. Without rules, nothing else is."""
     if not len(decoder.rules.costs):
-        [unknown] = (places != NONE).nonzero()
-        return Spans(unknown.repeat(2).reshape(-1, 2), np.zeros(len(unknown), dtype=np.int8))
+        return _unknown_tokens(places)
     spans = _find(tokens, points, places, seams, decoder, flags)
-    order = np.lexsort(spans.tokens.T[::-1])
-    return Spans(spans.tokens[order], spans.forms[order])
+    return spans[np.lexsort((spans[:, LAST], spans[:, FIRST]))]

@@ -57,11 +57,12 @@ def _spare(tokens: Tokens, token: int) -> None:
 
 @kernel
 def spare_fragments(
-    tokens: Tokens, points: np.ndarray, characters: np.ndarray, table: np.ndarray, seams: np.ndarray, hostile: bool
+    tokens: Tokens, points: np.ndarray, characters: np.ndarray, table: np.ndarray, seams: np.ndarray, spares_all: bool
 ) -> None:
     """Mark them FIXED. `seams` masks the line feeds that part two texts.
 
-    In `hostile` text only pieces that make a word are spared, or any hyphen would hide a typo.
+    Unless `spares_all`, only pieces that make a word are, or any hyphen would hide a typo. The last piece of a line is
+    spared all the same, since a stream cannot wait for the next line.
     """
     for token in range(1, len(tokens.ids) - 1):
         end = int64(tokens.ends[token])
@@ -70,7 +71,7 @@ def spare_fragments(
         other = continuation(tokens, token, points, characters, seams)
         start, lines = after_hyphen(points, characters, end)
         is_cut = lines > 0 or start == len(points)
-        if is_cut and not hostile:
+        if is_cut:
             _spare(tokens, token)
         if start == MISSING and token + 2 < len(tokens.ids) and tokens.starts[token + 2] == end + 1:
             other, sign = int64(token + 2), points[end]
@@ -80,7 +81,7 @@ def spare_fragments(
             # [n]othing, (q)uit and horr!ble.
             is_cut = (before, sign) in ((ord("["), ord("]")), (ord("("), ord(")"))) or sign == ord("!")
         if other != MISSING and (
-            (is_cut and not hostile) or _make_a_word(tokens, token, other, points, characters, table)
+            (is_cut and spares_all) or _make_a_word(tokens, token, other, points, characters, table)
         ):
             _spare(tokens, token)
             _spare(tokens, other)

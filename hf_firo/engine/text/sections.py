@@ -11,7 +11,7 @@ from hf_firo.engine.text.words import MAX_TOKEN_LENGTH
 SECTION_LENGTH = 60_000
 # Holds the widest window of the longest tokens, and the reach of protection beyond it.
 MARGIN = 8_000
-_BROKEN_WORD = re.compile(rf"[^\W\d_][{HYPHENS}]\s+\Z")
+_BROKEN_WORD = re.compile(rf"[^\W\d_][{HYPHENS}=]\s+\Z")
 
 
 class Section(NamedTuple):
@@ -52,7 +52,8 @@ def sections(pieces: Iterable[str], joins_lines: bool = False) -> Iterator[Secti
             kept = end - MARGIN
         else:
             continue
-        lead = stand_in(buffer, kept)
+        # An empty line shows that this is not the start of the text.
+        lead = stand_in(buffer, kept) or "\n"
         buffer, start, offset = lead + buffer[kept:], len(lead) + end - kept, offset + kept - len(lead)
     if len(buffer) > start:
         yield Section(buffer, start, len(buffer), offset)

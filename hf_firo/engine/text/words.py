@@ -88,12 +88,11 @@ def _mended(
     points: np.ndarray, characters: np.ndarray, table: np.ndarray, start: int, end: int, may_trail: bool
 ) -> tuple[int, int]:
     """The id and the end of the contraction that a word is with what follows it, as in don;t and dont'."""
-    if end + 1 >= len(points) or characters[points[end]] & SPACE:
-        return int64(MISSING), end
     key, cut, tail_end = SEED, end, end + 1
-    if points[end] in _FOR_APOSTROPHE and characters[points[end + 1]] & LETTER:
+    after = characters[points[end + 1]] if end + 1 < len(points) else SPACE
+    if points[end] in _FOR_APOSTROPHE and after & LETTER:
         tail_end = _word_end(points, characters, end + 1)
-    elif may_trail and characters[points[end]] & APOSTROPHE and characters[points[end + 1]] & SPACE:
+    elif may_trail and characters[points[end]] & APOSTROPHE and after & SPACE:
         cut = end - 1
     else:
         return int64(MISSING), end

@@ -18,21 +18,20 @@ from hf_firo.engine.clusters.members import (
 from hf_firo.engine.corrections import DISGUISE, SCAN, SPACING, TYPO
 from hf_firo.engine.features.analysis import Analysis
 from hf_firo.engine.features.counts import CAPITALISED
-from hf_firo.engine.settings import OCR
 from hf_firo.engine.text.casing import styled_like
 from hf_firo.engine.text.characters import fold
 
 _NAME_SHARE = 0.8
-_SENTENCE_ENDS = ".!?"
+_SENTENCE_ENDS = (".", "!", "?")
 _LOOK_BACK = 4
 
 
 def _starts_sentence(analysis: Analysis, start: int) -> bool:
     """After a full stop, or at the start of a text. A scan's lines end anywhere."""
-    before = analysis.text[max(start - _LOOK_BACK, 0) : start].rstrip(' "“(')
-    if not before or analysis.page.seams[max(start - _LOOK_BACK, 0) + len(before) - 1]:
-        return start < _LOOK_BACK or bool(before)
-    return before[-1] in _SENTENCE_ENDS
+    begin = max(start - _LOOK_BACK, 0)
+    before = analysis.text[begin:start].rstrip(' "“(')
+    is_first = analysis.page.seams[begin + len(before) - 1] if before else start < _LOOK_BACK
+    return bool(is_first) or before.endswith(_SENTENCE_ENDS)
 
 
 def _recased(analysis: Analysis, start: int, original: str, word: int, text: str, tricks: int) -> str:
@@ -63,19 +62,18 @@ def candidate_text(analysis: Analysis, candidate: int, original: str, start: int
     """`start` is where `original` stands."""
     words, spelling = analysis.candidates.words[candidate].tolist(), analysis.lexicon.spelling
     text = spelling(words[0]) if words[1] == NONE else " ".join(spelling(word) for word in words if word != NONE)
-    if analysis.lexicon.reads_spans:
-        tricks = analysis.candidates.details.item(candidate, TRICKS)
-        if tricks & (MASKED | SCANNED) or (not original[1:].islower() and (tricks & SHUFFLE or " " in text)):
-            return _recased(analysis, start, original, words[0], text, tricks)
+    tricks = analysis.candidates.details.item(candidate, TRICKS)
+    if tricks & (MASKED | SCANNED) or (not original[1:].islower() and (tricks & SHUFFLE or " " in text)):
+        return _recased(analysis, start, original, words[0], text, tricks)
     return styled_like(original, text)
 
 
 def kind_of(analysis: Analysis, candidate: int, original: str, replacement: str) -> str:
-    details, channel = analysis.candidates.details[candidate].tolist(), analysis.channel
+    details = analysis.candidates.details[candidate].tolist()
     tricks = details[TRICKS]
-    if channel.noise == OCR and tricks & SCANNED:
+    if tricks & SCANNED:
         return SCAN
-    if channel.is_hostile:
+    if analysis.noise.has_disguises:
         is_far = tricks & (SHUFFLE | NO_VOWELS) and details[DISTANCE] > 1 and details[TRICK_COST] < details[HUMAN_COST]
         if is_far or tricks & MASKED or details[MARKS] & ABUSE:
             return DISGUISE

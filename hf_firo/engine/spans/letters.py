@@ -8,8 +8,8 @@ from hf_firo._jit import helper, int64, kernel
 from hf_firo.engine.clusters.members import INTRUDER, NONE
 from hf_firo.engine.clusters.spelling import MAX_LETTERS, OTHER
 from hf_firo.engine.spans.decoder import Decoder, letter_code
-from hf_firo.engine.spans.finding import ODD_WORD, RUN, SPACED, Spans
 from hf_firo.engine.spans.numbers import holds_number
+from hf_firo.engine.spans.readings import ODD_WORD, RUN, SPACED
 from hf_firo.engine.spans.rules import ANY_CODE, MAX_MEANT, first_rule, starts_with, trick_of
 from hf_firo.engine.text.characters import INVISIBLE, LETTER
 from hf_firo.engine.text.words import NUMBER, SYMBOL, UNKNOWN, Tokens
@@ -18,10 +18,10 @@ _MIN_LETTERS, _SOLID_LOG_PRIOR = 3, -13.0
 _MAX_COST = 6.0
 
 
-class PlainForms(NamedTuple):
+class Letters(NamedTuple):
     """A row for each span."""
 
-    codes: np.ndarray  # [spans, MAX_LETTERS]: letter codes, and then 0. All 0 if the span has no plain form.
+    codes: np.ndarray  # [spans, MAX_LETTERS]: letter codes, and then 0. All 0 if the span has none.
     costs: np.ndarray  # in nats
     tricks: np.ndarray
 
@@ -38,8 +38,8 @@ def is_compound(tokens: Tokens, first: int, last: int, decoder: Decoder) -> bool
 
 
 @helper
-def _fill(out: PlainForms, span: int, points: np.ndarray, start: int, end: int, decoder: Decoder) -> bool:
-    """Read each character by its cheapest rule. With a digit or a sign at the edge, there is no plain form."""
+def _fill(out: Letters, span: int, points: np.ndarray, start: int, end: int, decoder: Decoder) -> bool:
+    """Read each character by its cheapest rule. With a digit or a sign at the edge, there are none."""
     rules, length = decoder.rules, 0
     for at in range(start, end):
         point = int64(points[at])
@@ -65,12 +65,12 @@ def _fill(out: PlainForms, span: int, points: np.ndarray, start: int, end: int, 
 
 
 @kernel
-def plain_forms(tokens: Tokens, points: np.ndarray, spans: Spans, decoder: Decoder) -> PlainForms:
-    size = len(spans.forms)
-    out = PlainForms(np.zeros((size, MAX_LETTERS), np.uint8), np.zeros(size, np.float32), np.zeros(size, np.int8))
+def likeliest_letters(tokens: Tokens, points: np.ndarray, spans: np.ndarray, decoder: Decoder) -> Letters:
+    size = len(spans)
+    out = Letters(np.zeros((size, MAX_LETTERS), np.uint8), np.zeros(size, np.float32), np.zeros(size, np.int8))
     for span in range(size):
-        first, last = spans.tokens[span, 0], spans.tokens[span, 1]
-        if spans.forms[span] not in (ODD_WORD, RUN, SPACED) or is_compound(tokens, first, last, decoder):
+        first, last, form, _ = spans[span]
+        if form not in (ODD_WORD, RUN, SPACED) or is_compound(tokens, first, last, decoder):
             continue
         start, end = int64(tokens.starts[first]), int64(tokens.ends[last])
         if holds_number(points, decoder.characters, start, end) or not _fill(out, span, points, start, end, decoder):

@@ -1,0 +1,1 @@
+"""The edges of a text with their chances, and the best path through them."""

@@ -1,1 +1,0 @@
-"""From the logits of candidates to corrections."""

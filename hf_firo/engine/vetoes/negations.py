@@ -1,0 +1,58 @@
+"""A change that adds or removes a negation needs far more evidence than others."""
+
+import re
+from math import exp
+
+from hf_firo.engine.lattice.edges import Edge
+from hf_firo.engine.lattice.lattice import Lattice
+from hf_firo.engine.text.characters import fold
+from hf_firo.engine.vetoes.taxes import is_ordinary, taxed
+
+# In English, and in the other languages that have a recipe. A contraction may have blanks around its apostrophe.
+_NEGATION = re.compile(
+    r"\b(?:no[rtn]?|never|none|neither|nothing|nobody|nowhere|without|cannot"
+    r"|nicht|kein(?:e[mnrs]?)?|niemals|nunca|jamais|не|нет|ни)\b|n ?' ?t\b"
+)
+_CONTRACTED_NOT = re.compile(r"(\w+?)(?:n't|nt|'nt)(?:'?(?:ve|d|s))?'?")
+_MAY_NEGATE = re.compile(r"(?i)n ?['’ʼ]|\bn[eiou]|\b(?:with|cann|kein|jam|н)|nt|[nt]$")
+_CONTRACTION_TAIL = re.compile(r" ?['’ʼ] ?[tT]\b")
+_AROUND, _NEGLIGIBLE = 5, 0.02
+# On adding or removing a negation: where an everyday word is written, and where another is. And on choosing between
+# a reading that is a negation and one that is not.
+_ORDINARY_TAX, _RARE_TAX, _CHOICE_TAX = 5.0, 1.0, 2.0
+_SURE = 1 / (1 + exp(-_CHOICE_TAX))
+
+
+def _count(text: str, edge: Edge, middle: str) -> int:
+    """Of the negations that `middle` has a part in, if it stands in the place of the edge."""
+    before = text[max(edge.start - _AROUND, 0) : edge.start]
+    matches = _NEGATION.finditer(fold(before + middle + text[edge.end : edge.end + _AROUND]))
+    return sum(match.end() > len(before) and match.start() < len(before) + len(middle) for match in matches)
+
+
+def _drops_contraction(written: str, meant: str, lattice: Lattice) -> bool:
+    if "n't" in meant or "not" in meant or not (match := _CONTRACTED_NOT.fullmatch(written)):
+        return False
+    is_known = f"{match[1]}n't" in lattice.analysis.lexicon.vocabulary.ids
+    # wan't is want, and wont may be; won't is not.
+    return (is_known and "n't" in written) or ((is_known or "'" in written) and "nt" not in meant)
+
+
+def keep_negations(edge: Edge, lattice: Lattice) -> Edge | None:
+    if edge.is_exact or (edge.chance > _SURE and not _MAY_NEGATE.search(f"{edge.reading} {edge.original}")):
+        return edge
+    written, meant = fold(edge.original), fold(edge.reading)
+    if _drops_contraction(written, meant, lattice):
+        return None
+    if written.replace("'", "") == meant.replace("'", ""):
+        return edge
+    # The no of no/rth is none.
+    had = _count(lattice.text, edge, written) if written.replace(" ", "").replace("'", "").isalpha() else 0
+    has = _count(lattice.text, edge, meant)
+    if had > has and _CONTRACTION_TAIL.match(lattice.text, edge.end):
+        return None
+    if had != has and not taxed(edge, _ORDINARY_TAX if is_ordinary(edge, lattice) else _RARE_TAX):
+        return None
+    rivals = lattice.rivals(edge, edge.chance * _NEGLIGIBLE) if edge.chance <= _SURE else []
+    against = sum(rival.chance for rival in rivals if _count(lattice.text, edge, fold(rival.reading)) != has)
+    return edge if against * exp(_CHOICE_TAX) <= edge.chance + sum(rival.chance for rival in rivals) - against else None
