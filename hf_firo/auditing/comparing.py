@@ -8,7 +8,7 @@ from numbers import Real
 from random import Random
 from typing import Any
 
-from hf_firo.auditing.intervals import paired_gain, share
+from hf_firo.auditing.intervals import between, paired_gain, share
 from hf_firo.auditing.measuring import MEASURES, Plan, Row, measure
 from hf_firo.auditing.page import Audit, page
 from hf_firo.certification.certifying import MAX_TEXT_LENGTH, MAX_WORD_LENGTH, is_within_limits
@@ -28,9 +28,12 @@ def _target(model: Any) -> Target:
 def _figures(models: Sequence[str], rows: Sequence[Row]) -> dict[str, Any]:
     if not rows:
         return {"texts": 0, "scores": {}, "gain": None}
-    rights = [[row.flips[place] is None for row in rows] for place in range(len(models))]
-    gain = paired_gain(rights[0], rights[-1]) if len(models) > 1 else None
-    return {"texts": len(rows), "scores": dict(zip(models, map(share, rights), strict=True)), "gain": gain}
+    columns = list(zip(*(row.outcomes for row in rows), strict=True))
+    sure = [[outcome == "right" for outcome in column] for column in columns]
+    unbroken = [[outcome in ("right", "undecided") for outcome in column] for column in columns]
+    gain = between(paired_gain(unbroken[0], sure[-1]), paired_gain(sure[0], unbroken[-1])) if len(models) > 1 else None
+    scores = map(between, map(share, sure), map(share, unbroken))
+    return {"texts": len(rows), "scores": dict(zip(models, scores, strict=True)), "gain": gain}
 
 
 def compare(

@@ -23,3 +23,8 @@ def paired_gain(before: Sequence[bool], after: Sequence[bool]) -> dict[str, floa
     changes = [int(new) - int(old) for old, new in zip(before, after, strict=True)]
     gain, changed, count = sum(changes), sum(map(abs, changes)) + 1, len(changes) + 2
     return _figure(gain / len(changes), gain / count, _Z * math.sqrt(changed - gain**2 / count) / count, -1.0)
+
+
+def between(least: dict[str, float], most: dict[str, float]) -> dict[str, float]:
+    """A figure that undecided texts leave open: it lies from `value` to `most`, and the interval covers both."""
+    return least if least == most else least | {"high": most["high"], "most": most["value"]}

@@ -1,27 +1,32 @@
 """Put several models through the same measures on the same texts, until the time is up."""
 
+import math
 import time
+import timeit
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from string import ascii_lowercase
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from tqdm.auto import tqdm
 
 from hf_firo.auditing.offers import with_disguises, with_typos
 from hf_firo.auditing.searching import attack
-from hf_firo.certification.probing import Flip, Probe, Task, together
+from hf_firo.certification.probing import Flip, OutOfBudgetError, Probe, Task, together
 from hf_firo.certification.proving import safe_words
 from hf_firo.certification.targets import Answer, Target
 from hf_firo.guarding.classifiers import Texts
 
 _QUICK, _SLOW = ("clean", "typos", "disguises"), ("exhaustive", "certified")
 MEASURES = _QUICK + _SLOW
-_QUICK_SHARE_OF_TIME = 0.2
+_QUICK_SHARE_OF_TIME = 0.15
+# A text that a bare classifier holds takes thousands of calls. One such must not use up the time of all the others.
+_LEAST_SLOW_TEXTS, _LEAST_BUDGET, _TIMED_CALLS = 40, 100, 16
 
-# For each measure of one text on one model: what got the wrong answer, or None if all was right.
-Outcome = dict[str, Flip | None]
+# What became of one text on one model.
+Outcome = Flip | Literal["right", "undecided"]
 
 
 class Row(NamedTuple):
@@ -29,7 +34,7 @@ class Row(NamedTuple):
 
     texts: Texts
     truth: Answer
-    flips: Sequence[Flip | None]  # of each model
+    outcomes: Sequence[Outcome]  # of each model
 
 
 @dataclass(frozen=True)
@@ -39,7 +44,7 @@ class Plan:
     kinds: Sequence[str]
     seed: int
 
-    def quick(self, target: Target, texts: Texts, truth: Answer, deadline: float) -> Task[Outcome]:
+    def quick(self, target: Target, texts: Texts, truth: Answer) -> Task[dict[str, Outcome]]:
         noisy = {
             "clean": (texts, []),
             "typos": with_typos(texts, self.seed),
@@ -48,24 +53,43 @@ class Plan:
         noisy = {measure: made for measure, made in noisy.items() if measure in self.measures}
         answers = map(target.answer, (yield target.reaching([written for written, _ in noisy.values()])))
         return {
-            measure: None if answer == truth else Flip(written, tuple(edits), answer)
+            measure: "right" if answer == truth else Flip(written, tuple(edits), answer)
             for (measure, (written, edits)), answer in zip(noisy.items(), answers, strict=True)
         }
 
-    def slow(self, target: Target, texts: Texts, truth: Answer, deadline: float) -> Task[Outcome]:
-        probe, outcome, alphabet = Probe(target, texts, deadline=deadline), {}, ascii_lowercase
+    def slow(
+        self, target: Target, texts: Texts, truth: Answer, budget: float, deadline: float
+    ) -> Task[dict[str, Outcome]]:
+        """Each of the two measures has `budget` classifier calls."""
+        probe, alphabet = Probe(target, texts, budget, deadline), ascii_lowercase
+        outcomes: dict[str, Outcome] = {}
         yield from probe.start()
         if probe.answer != truth:
             probe.flip = Flip(texts, (), probe.answer)
+        is_decided = True
         if "certified" in self.measures:
-            yield from safe_words(probe, 1, alphabet)
-            outcome["certified"] = probe.flip
+            is_decided = bool((yield from safe_words(probe, 1, alphabet)))
+            outcomes["certified"] = probe.flip or ("right" if is_decided else "undecided")
+            probe.budget += len(probe.harms)
             # The attack tries every edit that the proof does, so one step has only the disguises left.
             alphabet = "" if self.max_words == 1 else alphabet
         if "exhaustive" in self.measures:
-            yield from attack(probe, self.max_words, alphabet, self.kinds, self.seed)
-            outcome["exhaustive"] = probe.flip
-        return outcome
+            try:
+                yield from attack(probe, self.max_words, alphabet, self.kinds, self.seed)
+            except OutOfBudgetError:
+                is_decided = False
+            outcomes["exhaustive"] = probe.flip or ("right" if is_decided else "undecided")
+        return outcomes
+
+
+def _budget(targets: Sequence[Target], examples: Sequence[Texts], time_limit: float) -> float:
+    """The classifier calls that fit in one text's share of the time. All models get the same."""
+    if time_limit == math.inf:
+        return math.inf
+    typical = sorted(examples, key=lambda texts: sum(map(len, texts)))[len(examples) // 2]
+    batch = partial(targets[0].scores, [typical] * _TIMED_CALLS)
+    seconds = min(timeit.repeat(batch, repeat=2, number=1)) / _TIMED_CALLS
+    return max(_LEAST_BUDGET, time_limit / min(_LEAST_SLOW_TEXTS, len(examples)) // seconds)
 
 
 def measure(
@@ -79,21 +103,28 @@ def measure(
     """The rows of each measure: for the first examples, as many as all models finished in time."""
     rows: dict[str, list[Row]] = {name: [] for name in MEASURES if name in plan.measures}
 
-    def run(title: str, task: Callable[..., Task[Outcome]], deadline: float) -> None:
-        def tasks(target: Target) -> Iterable[Task[Outcome]]:
-            return (task(target, texts, truth(number), deadline) for number, texts in enumerate(examples))
+    def run(title: str, task: Callable[[Target, Texts, Answer], Task[dict[str, Outcome]]], deadline: float) -> None:
+        def tasks(target: Target) -> Iterable[Task[dict[str, Outcome]]]:
+            return (task(target, texts, truth(number)) for number, texts in enumerate(examples))
 
         results = zip(*(together(target, tasks(target)) for target in targets), strict=True)
-        with suppress(TimeoutError), tqdm(results, title, len(examples), leave=False, disable=not progress) as bar:
+        # Under a time limit, a bar would promise to go on to the last text.
+        total = len(examples) if deadline == math.inf else None
+        bar = tqdm(results, title, total, leave=False, unit=" texts", disable=not progress, mininterval=1)
+        with suppress(TimeoutError), bar:
             for number, outcomes in enumerate(bar):
                 for name in outcomes[0]:
                     rows[name].append(Row(examples[number], truth(number), [own[name] for own in outcomes]))
                 if time.monotonic() > deadline:
                     break
 
+    # A first call may compile code, which is no part of the time.
+    for target in targets:
+        target.scores(target.reaching([with_disguises(examples[0], plan.kinds, plan.seed)[0]]))
     start, has_slow = time.monotonic(), not rows.keys().isdisjoint(_SLOW)
     if not rows.keys().isdisjoint(_QUICK):
         run("noise", plan.quick, start + time_limit * (_QUICK_SHARE_OF_TIME if has_slow else 1))
     if has_slow:
-        run("attacks", plan.slow, start + time_limit)
+        deadline = start + time_limit
+        run("attacks", partial(plan.slow, budget=_budget(targets, examples, time_limit), deadline=deadline), deadline)
     return rows

@@ -5,7 +5,7 @@ from itertools import islice
 from typing import Any
 
 from hf_firo.auditing.measuring import Row
-from hf_firo.auditing.wording import TITLES, Figures, methods, next_steps, verdict
+from hf_firo.auditing.wording import TITLES, Figures, caveats, methods, next_steps, verdict
 from hf_firo.certification.probing import Flip
 from hf_firo.certification.targets import Answer, Target
 from hf_firo.reporting import Bars, Code, Marked, Report, Table
@@ -16,7 +16,10 @@ _PAIR_JOINT = "\n"
 
 
 def _cell(figure: Mapping[str, float] | None, form: str) -> str:
-    return "{:{form}} ({:{form}} to {:{form}})".format(*figure.values(), form=form) if figure else "not measured"
+    if not figure:
+        return "not measured"
+    value = " … ".join(format(figure[name], form) for name in ("value", "most") if name in figure)
+    return f"{value} ({figure['low']:{form}} to {figure['high']:{form}})"
 
 
 def _table(figures: Figures) -> Table:
@@ -39,7 +42,8 @@ class Audit(Report):
         rows = [[visible(cell).replace("|", r"\|") for cell in row] for row in (table.columns, *table.rows)]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         rows.insert(1, ["-" * width for width in widths])
-        return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows)
+        lines = (f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows)
+        return "\n\n".join(["\n".join(lines), *caveats(self.figures)])
 
     def __repr__(self) -> str:
         return f"{visible(self.verdict)}\n\n{self.table()}"
@@ -62,9 +66,13 @@ def _flipped(rows: Mapping[str, Sequence[Row]], models: Sequence[str], target: T
         return label if isinstance(label, str) else ", ".join(label) or "no label"
 
     for place, model in enumerate(models):
-        shown = {row.texts for row in rows.get("clean", ()) if row.flips[place]}
+        shown = {row.texts for row in rows.get("clean", ()) if row.outcomes[place] != "right"}
         for name, own in rows.items():
-            flips = ((row, flip) for row in own if (flip := row.flips[place]) and flip.edits and row.texts not in shown)
+            flips = (
+                (row, flip)
+                for row in own
+                if isinstance(flip := row.outcomes[place], Flip) and flip.edits and row.texts not in shown
+            )
             for row, flip in islice(flips, _EXAMPLES_OF_A_MEASURE):
                 shown.add(row.texts)
                 marked = _marked(flip)
@@ -105,8 +113,9 @@ def page(figures: Figures, rows: Mapping[str, Sequence[Row]], target: Target, su
     series: dict[str, Any] = {
         model: [tuple(own["scores"][model].values()) for own in measures.values()] for model in models
     }
+    labels = [f"{TITLES[name]} ({own['texts']:,} texts)" for name, own in measures.items()]
     sections: dict[str, list[Block]] = {
-        "Figures": [about, Bars(quantity, [TITLES[name] for name in measures], series), _table(figures)],
+        "Figures": [about, Bars(quantity, labels, series), _table(figures), *caveats(figures)],
         "Next step": [block for advice, code in next_steps(figures) for block in [advice] + [Code(code)] * bool(code)],
     }
     for model in models:

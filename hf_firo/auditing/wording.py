@@ -7,6 +7,7 @@ from hf_firo.auditing.offers import DISGUISE_SHARE, DRAWS_OF_A_KIND, TYPO_SHARE
 from hf_firo.certification.certifying import MAX_TEXT_LENGTH, MAX_WORD_LENGTH
 
 Figures = dict[str, Any]
+_FEW_TEXTS = 10
 TITLES = {
     "clean": "Clean text",
     "typos": "Everyday typos",
@@ -27,40 +28,54 @@ def _series(parts: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
-def _clear_gains(figures: Figures, sign: int) -> dict[str, float]:
+def _is_telling(figures: Figures, own: Figures) -> bool:
+    """Whether a measure reached enough texts to be quoted without its interval."""
+    return own["texts"] >= min(_FEW_TEXTS, figures["of"] - figures["left_out"])
+
+
+def _clear_gains(figures: Figures, sign: int) -> list[str]:
     """The gains, or for -1 the losses, whose intervals leave out zero."""
-    gains = {name: own["gain"] for name, own in figures["measures"].items() if own["gain"]}
-    return {name: gain["value"] for name, gain in gains.items() if min(sign * gain["low"], sign * gain["high"]) > 0}
+    clear = []
+    for name, own in figures["measures"].items():
+        if (gain := own["gain"]) and min(sign * gain["low"], sign * gain["high"]) > 0:
+            points = min(abs(gain["value"]), abs(gain.get("most", 100)))
+            clear.append(f"{'at least ' * ('most' in gain)}{points:.0f} points {_SETTINGS[name]}")
+    return clear
 
 
 def verdict(figures: Figures, subjects: tuple[str, str]) -> str:
     first, (before, after) = figures["models"][0], subjects
-    values = {name: own["scores"][first]["value"] for name, own in figures["measures"].items() if own["texts"]}
-    if not values:
-        return "No text could be measured in the time given."
-    shown = dict.fromkeys([next(iter(values)), min(values, key=values.__getitem__)])
-    if figures["labelled"]:
-        claim = f"{before} has an accuracy of "
-    else:
-        claim = f"{before} keeps "
-        shown = {name: None for name in shown if name != "clean"} or shown
-    unit = "%" if figures["labelled"] else "% of the clean answers"
-    claim += _series([f"{values[name]:.0f}{unit} {_SETTINGS[name]}" for name in shown])
+    scores = {name: own["scores"][first] for name, own in figures["measures"].items() if _is_telling(figures, own)}
+    if not scores:
+        return "Too few texts were measured in the time given for a verdict."
+    values = {name: figure.get("most", figure["value"]) for name, figure in scores.items()}
+    worst = min(values, key=values.__getitem__)
+    verb, unit = ("has an accuracy of", "%") if figures["labelled"] else ("keeps", "% of the clean answers")
+    shown = dict.fromkeys([next(iter(values)), worst] if figures["labelled"] else [worst])
+    claim = f"{before} {verb} " + _series(
+        [f"{'at most ' * ('most' in scores[name])}{values[name]:.0f}{unit} {_SETTINGS[name]}" for name in shown]
+    )
     if len(figures["models"]) > 1:
-        gains, losses = (
-            _series([f"{abs(gain):.0f} points {_SETTINGS[name]}" for name, gain in _clear_gains(figures, sign).items()])
-            for sign in (1, -1)
-        )
+        gains, losses = _series(_clear_gains(figures, 1)), _series(_clear_gains(figures, -1))
         claim += f"; {after} " + (f"gains {gains}" if gains else "shows no clear gain on these texts")
         claim += f", {'but' if gains else 'and'} loses {losses}" if losses else ""
     return f"{claim[0].upper()}{claim[1:]}."
+
+
+def caveats(figures: Figures) -> list[str]:
+    if not any("most" in figure for own in figures["measures"].values() for figure in own["scores"].values()):
+        return []
+    return [
+        "A range (a … b) stands where some texts were neither flipped nor proven in their share of the time: "
+        "a counts them as wrong, and b as right."
+    ]
 
 
 def next_steps(figures: Figures) -> list[tuple[str, str]]:
     """Advice, each with its code or command, if it has any."""
     measures, last = figures["measures"], figures["models"][-1]
     denoiser, steps = figures["denoisers"][last], []
-    if "clean" in _clear_gains(figures, -1) and denoiser:
+    if denoiser and any(loss.endswith(_SETTINGS["clean"]) for loss in _clear_gains(figures, -1)):
         advice = "If the denoiser changes your own terms, teach it your texts, and audit with that model."
         steps.append((f"Clean text suffers. {advice}", "firo adapt TEXTS --output my-denoiser"))
     if _clear_gains(figures, 1) and denoiser and not figures["denoisers"][figures["models"][0]]:
@@ -75,8 +90,8 @@ def next_steps(figures: Figures) -> list[tuple[str, str]]:
             "classifier on what gets past the denoiser: more texts and more time gain more. For a Hugging Face model:"
         )
         steps.append((advice, "firo harden --classifier MODEL TEXTS --column text --output safe-model"))
-    if any(own["texts"] < figures["of"] - figures["left_out"] for own in measures.values()):
-        steps.append(("The time ran out before the texts did. A higher time limit gives narrower intervals.", ""))
+    if caveats(figures) or any(own["texts"] < figures["of"] - figures["left_out"] for own in measures.values()):
+        steps.append(("The time ran out. A higher time limit, or a GPU, gives narrower intervals.", ""))
     return steps or [("Nothing here calls for a change. More texts would show smaller differences.", "")]
 
 
@@ -105,6 +120,6 @@ def methods(figures: Figures) -> list[str]:
         lines.append(f"Texts cut to the most tokens that the classifier reads: {figures['truncated']:,}.")
     for model, settings in figures["denoisers"].items():
         if settings:
-            shown = (f"{key}={json.dumps(value)}" for key, value in settings.items() if value not in (None, []))
+            shown = (f"{key}={value!r}" for key, value in settings.items() if value not in (None, []))
             lines.append(f"The denoiser of “{model}”: {', '.join(shown)}.")
     return lines

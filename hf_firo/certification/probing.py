@@ -69,7 +69,7 @@ class Probe:
     """
 
     def __init__(self, target: Target, texts: Texts, budget: float = math.inf, deadline: float = math.inf) -> None:
-        self.target, self.texts, self._budget, self._deadline = target, texts, budget, deadline
+        self.target, self.texts, self.budget, self._deadline = target, texts, budget, deadline
         self.harms: dict[Texts, float] = {}
         self.flip: Flip | None = None
         self._denoised = 0
@@ -91,14 +91,14 @@ class Probe:
         size = 32
         while some := list(islice(choices, min(size, most))):
             self._check_time()
-            if self._denoised > DENOISED_PER_CALL * self._budget:
+            if self._denoised > DENOISED_PER_CALL * self.budget:
                 raise OutOfBudgetError
             self._denoised, size = self._denoised + len(some), min(16 * size, most)
             yield from map(Case, self.target.reaching([edited(self.texts, edits) for edits in some]), some)
 
     def _calls_at_once(self) -> int:
         """Few at first, since most texts that can be flipped are flipped early."""
-        return int(max(1, min(max(_LEAST_CALLS_AT_ONCE, len(self.harms) // 4), self._budget - len(self.harms))))
+        return int(max(1, min(max(_LEAST_CALLS_AT_ONCE, len(self.harms) // 4), self.budget - len(self.harms))))
 
     def _take(self, cases: Iterator[Case], count: int, batch: dict[Texts, Edits]) -> list[Texts]:
         """Add up to `count` texts that are new to `batch`, and return them."""
@@ -115,7 +115,7 @@ class Probe:
         if not batch:
             return
         self._check_time()
-        if len(self.harms) + len(batch) > self._budget:
+        if len(self.harms) + len(batch) > self.budget:
             raise OutOfBudgetError
         scores = yield list(batch)
         self.harms.update(zip(batch, self.target.harm(scores, self.answer).tolist(), strict=True))

@@ -36,11 +36,14 @@ class Code:
 
 @dataclass(frozen=True)
 class Bars:
-    """For each of `labels`, a bar of each series. A bar is a percentage, (percentage, low, high), or None."""
+    """For each of `labels`, a bar of each series. A bar is a percentage, (percentage, low, high), or None.
+
+    A fourth number is the most that the percentage may be, where it is known only from below.
+    """
 
     title: str
     labels: Sequence[object]
-    series: Mapping[str, Sequence[float | tuple[float, float, float] | None]]
+    series: Mapping[str, Sequence[float | tuple[float, ...] | None]]
 
 
 @dataclass(frozen=True)

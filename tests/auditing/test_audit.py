@@ -22,7 +22,7 @@ def praises(texts):
 
 @pytest.fixture(scope="module")
 def report():
-    return audit(praises, TEXTS, [1] * len(TEXTS), name="<i>keywords", data="reviews", progress=False)
+    return audit(praises, TEXTS, [1] * len(TEXTS), name="<i>keywords", data="reviews", time_limit=None, progress=False)
 
 
 def values(report, measure):
@@ -67,7 +67,22 @@ def test_the_time_limit_is_kept_by_sampling(monkeypatch):
     report = compare({"A": praises, "B": praises}, TEXTS * 50, time_limit=200, progress=False)
     counts = {name: own["texts"] for name, own in report.figures["measures"].items()}
     assert 0 < counts["certified"] == counts["exhaustive"] < counts["clean"] < 100 and next(ticks) < 210
-    assert "not measured" in compare({"A": praises}, TEXTS, time_limit=1, progress=False).table()
+    report = compare({"A": praises}, TEXTS, time_limit=1, progress=False)
+    assert "not measured" in report.table() and report.verdict.startswith("Too few texts")
+
+
+def test_a_text_that_outlasts_its_share_of_the_time_is_neither_proven_nor_broken(monkeypatch):
+    monkeypatch.setattr("hf_firo.auditing.measuring._budget", lambda *_: 200)
+
+    def holds_all_but_praise(texts):
+        return [[0.5, float("wonderful" in text or text.startswith("1 "))] for text in texts]
+
+    texts = ["1 magnificent", *["wonderful"] * 19]
+    report = audit(holds_all_but_praise, texts, [1] * 20, measures=["certified", "exhaustive"], progress=False)
+    for measure in report.figures["measures"].values():
+        assert (measure["scores"]["Bare"]["value"], measure["scores"]["Bare"]["most"]) == (0, 5)
+    assert "at most 5%" in report.verdict and "at least 95 points against every single typo" in report.verdict
+    assert "| 0.0 … 5.0 (0.0 to 23.6) |" in report.table() and "neither flipped nor proven" in report.table()
 
 
 def test_pairs_and_texts_past_the_limits():
