@@ -1,6 +1,7 @@
 """The jobs of `firo denoise`: plain text, a table, and a pipe of requests. Each imports only what it needs."""
 
 import argparse
+import atexit
 import gc
 import sys
 from collections.abc import Callable, Iterator
@@ -50,7 +51,8 @@ class Job(ExitStack):
 
             quieten_transformers()
             checked_device(given.device or "cpu")
-        # The collector would walk all that is imported, again and again, and find nothing.
+        # The collector would walk all that is imported, again and again and once more at exit, and find nothing.
+        atexit.register(gc.freeze)
         gc.disable()
         try:
             from hf_firo.pipeline.denoiser import Denoiser

@@ -103,14 +103,3 @@ class LabelledRows:
         if self.is_tagged:
             return [Example(text, self._tags(*label, *text)) for text, label in zip(self.texts, labels, strict=True)]
         return list(map(Example, self.texts, self._class_numbers(labels, classes)))
-
-
-def read_labelled(
-    path: Path,
-    classes: Mapping[int, str],
-    text_columns: Sequence[str] | None = None,
-    label_column: str = "label",
-    encoding: str = "utf-8",
-) -> list[Example]:
-    """The examples in a file, for a classifier with this `id2label`."""
-    return LabelledRows.read(path, class_columns(text_columns, label_column), encoding).examples(classes)

@@ -4,7 +4,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from hf_firo.data.labelled_files import TAGGED_COLUMNS, Example, LabelledRows, read_labelled
+from hf_firo.data.labelled_files import TAGGED_COLUMNS, Example, LabelledRows, class_columns
 
 CLASSES = {0: "NEGATIVE", 1: "POSITIVE"}
 EXAMPLES = [Example(('Fine, "really"; so\nfine',), 1), Example(("naïve",), 0)]
@@ -12,9 +12,9 @@ CSV = 'text,label\n"Fine, ""really""; so\nfine",1\nnaïve,0\n'
 JSON_LINES = '{"text": "Fine, \\"really\\"; so\\nfine", "label": 1}\n{"text": "naïve", "label": "negative"}\n'
 
 
-def read(tmp_path, name, content, classes=CLASSES, **options):
+def read(tmp_path, name, content, classes=CLASSES, encoding="utf-8", **columns):
     (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return read_labelled(tmp_path / name, classes, **options)
+    return LabelledRows.read(tmp_path / name, class_columns(**columns), encoding).examples(classes)
 
 
 @pytest.mark.parametrize(
@@ -41,7 +41,7 @@ def test_files_as_users_save_them_read_alike(tmp_path, name, content):
 
 def test_parquet(tmp_path):
     pq.write_table(pa.table({"Text": [one.texts[0] for one in EXAMPLES], "label": [1, 0]}), tmp_path / "a.parquet")
-    assert read_labelled(tmp_path / "a.parquet", CLASSES) == EXAMPLES
+    assert LabelledRows.read(tmp_path / "a.parquet", class_columns()).examples(CLASSES) == EXAMPLES
 
 
 def test_pairs_other_columns_and_encodings(tmp_path):
