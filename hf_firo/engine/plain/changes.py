@@ -33,9 +33,11 @@ def word_around(text: str, start: int, end: int) -> tuple[int, int]:
     return (first, last) if last - first <= MAX_WORD else (start, end)
 
 
-def matches_near(sign: re.Pattern[str], pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
+def matches_near(
+    sign: re.Pattern[str], pattern: re.Pattern[str], text: str, longest: int = MAX_RUN
+) -> Iterator[re.Match[str]]:
     """The matches of a slow `pattern`, in the lines where a quick search finds `sign`."""
     end = 0
     while (found := sign.search(text, end)) and (line_end := _LINE_END.search(text, found.end())):
         start, end = text.rfind("\n", end, found.start()) + 1, line_end.start()
-        yield from (match for match in pattern.finditer(text, start, end) if len(match[0]) <= MAX_RUN)
+        yield from (match for match in pattern.finditer(text, start, end) if len(match[0]) <= longest)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from urllib.parse import unquote
 
 from hf_firo.engine.clusters.vocabulary import Vocabulary
-from hf_firo.engine.plain.changes import MAX_RUN, MAX_WORD, Change, around
+from hf_firo.engine.plain.changes import MAX_RUN, MAX_WORD, Change, around, matches_near
 from hf_firo.engine.plain.invisible import COLOUR_CODE, UNSEEN
 from hf_firo.engine.text.characters import LINE_ENDS, fold
 
@@ -18,7 +18,7 @@ _ESCAPE = re.compile(
     rf"%[C-Fc-f]{_HEX}(?:%[89ABab]{_HEX}){{1,3}}|%[0-7]{_HEX}|{_ENTITY}|&\#[0-9]{{2,3}}(?![0-9])|{COLOUR_CODE}"
     rf"|\\(?:x{_HEX}{{2}}|u{_HEX}{{4}}|U00{_HEX}{{6}}|u\{{{_HEX}{{1,6}}\}})"
 )
-_ESCAPES = re.compile(f"(?=[%&\\\\\x1b])(?:{_ESCAPE.pattern})++")
+_ESCAPES = re.compile(f"(?:{_ESCAPE.pattern})++")
 _UNSEEN = re.compile(f"[{UNSEEN}]")
 _ENTITIES, _COLOUR_CODES = re.compile(_ENTITY), re.compile(COLOUR_CODE)
 _WRITTEN_BREAK = re.compile(rf"\\([nNrt])(?=([^\W\d_]{{0,{MAX_WORD}}}))")
@@ -52,7 +52,7 @@ def _hides(text: str, run: re.Match[str], decoded: str, vocabulary: Vocabulary) 
 
 
 def escapes(text: str, vocabulary: Vocabulary) -> Iterator[Change]:
-    for run in _ESCAPES.finditer(text):
+    for run in matches_near(_ESCAPE, _ESCAPES, text, len(text)):
         parts = (Change(*match.span(), _decoded(match[0])) for match in _ESCAPE.finditer(text, *run.span()))
         changes = [change for change in parts if change.text != text[change.start : change.end]]
         decoded = "".join(change.text for change in changes)

@@ -1,0 +1,1 @@
+"""Where a text was tampered with, and how likely it is that it was."""
