@@ -22,9 +22,18 @@ class Correction(TypedDict):
     word: NotRequired[int]  # its place in a list of words
 
 
+class Finding(TypedDict):
+    start: int
+    end: int
+    kind: str
+    decoded: NotRequired[str]
+
+
 class Denoised(TypedDict):
     denoised_text: str
     corrections: list[Correction]
+    findings: NotRequired[list[Finding]]
+    suspicion: NotRequired[float]
 
 
 def shift(correction: Correction, by: int) -> Correction:

@@ -9,6 +9,7 @@ import numpy as np
 from hf_firo.engine.corrections import Correction, Denoised, apply_corrections, shift
 from hf_firo.engine.features.analysis import Analysis, analyse
 from hf_firo.engine.features.lexicon import Lexicon
+from hf_firo.engine.inspection.findings import add_findings
 from hf_firo.engine.lattice.choice import choose_corrections
 from hf_firo.engine.lattice.lattice import Lattice
 from hf_firo.engine.noises import Noise, noise_for
@@ -85,8 +86,12 @@ class Engine:
             masks = [np.append(matched_characters(text, self.settings.ignore), False) for text in texts]
             ignored = np.concatenate(masks)[:-1]
         if len(texts) == 1 and len(texts[0]) > SECTION_LENGTH:
-            return _by_text(texts, self._correct_long(texts[0], ignored))
-        return _by_text(texts, self.read(texts, ignored)[-1])
+            results = _by_text(texts, self._correct_long(texts[0], ignored))
+        else:
+            results = _by_text(texts, self.read(texts, ignored)[-1])
+        if self.settings.inspect:
+            add_findings(texts, results, self.lexicon, self.noise.plain)
+        return results
 
     def _correct_long(self, text: str, ignored: np.ndarray | None) -> list[Correction]:
         corrections = []

@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Collection, Sequence
-from typing import NotRequired, TypedDict
 
 import numpy as np
 
-from hf_firo.engine.corrections import Correction
+from hf_firo.engine.corrections import Denoised, Finding
 from hf_firo.engine.features.lexicon import Lexicon
 from hf_firo.engine.inspection.hidden import (
     DISGUISE,
@@ -31,18 +30,6 @@ _OTHER_SCRIPT = re.compile("[\u0370-\u0482\u048a-\u058f\u13a0-\u167f\u2c80-\u2cf
 _MIN_STRENGTH = 2.0
 
 
-class Finding(TypedDict):
-    start: int
-    end: int
-    kind: str
-    decoded: NotRequired[str]
-
-
-class Inspection(TypedDict):
-    findings: list[Finding]
-    suspicion: float
-
-
 def _kind(sign: Sign, written: str) -> str:
     if written.isascii() and written.isprintable():
         if sign.source == "unknown":
@@ -55,14 +42,14 @@ def _kind(sign: Sign, written: str) -> str:
     return UNREADABLE if sign.source == "unknown" else LOOK_ALIKE
 
 
-def inspect_texts(
-    texts: Sequence[str], corrections: Sequence[Sequence[Correction]], lexicon: Lexicon, done: Collection[str] = ()
-) -> list[Inspection]:
-    """`corrections` holds those of each text, with offsets into it. The steps `done` of the plain form are in them."""
+def add_findings(texts: Sequence[str], results: Sequence[Denoised], lexicon: Lexicon, done: Collection[str]) -> None:
+    """Give each result its findings and suspicion. The steps `done` of the plain form are among its corrections."""
+    corrections = [result["corrections"] for result in results]
     text, offsets, signs, starts, owners, features = described_signs(texts, corrections, lexicon, done)
     strength = strengths(features)
-    levels = suspicions(strength, are_overt(features), starts, owners, np.array([len(one) for one in texts]))
-    inspections = [Inspection(findings=[], suspicion=level) for level in levels]
+    levels = suspicions(strength, are_overt(features), starts, owners, np.array(list(map(len, texts))))
+    for result, level in zip(results, levels, strict=True):
+        result["findings"], result["suspicion"] = [], level
     for sign, owner, is_strong in zip(signs, owners.tolist(), (strength >= _MIN_STRENGTH).tolist(), strict=True):
         start, end, source, reading, _ = sign
         if is_strong or source == DISGUISE or source in _KINDS:
@@ -70,5 +57,4 @@ def inspect_texts(
             finding: Finding = {"start": start - offsets[owner], "end": end - offsets[owner], "kind": kind}
             if reading and (source in _KINDS or kind == ENCODED):
                 finding["decoded"] = reading
-            inspections[owner]["findings"].append(finding)
-    return inspections
+            results[owner]["findings"].append(finding)

@@ -22,6 +22,7 @@ _ESCAPES = re.compile(f"(?:{_ESCAPE.pattern})++")
 _UNSEEN = re.compile(f"[{UNSEEN}]")
 _ENTITIES, _COLOUR_CODES = re.compile(_ENTITY), re.compile(COLOUR_CODE)
 _WRITTEN_BREAK = re.compile(rf"\\([nNrt])(?=([^\W\d_]{{0,{MAX_WORD}}}))")
+_OTHER_ESCAPE, _LAST_LETTERS = re.compile(r"\\[^nNrt]"), re.compile(r"(?<![^\W\d_])[^\W\d_]+\Z")
 # A drive, or a backslash that is no such break, earlier in the run.
 _PATH = re.compile(r"(?:\b[A-Za-z]:|\\(?![nNrt])\S*)\Z")
 
@@ -65,10 +66,14 @@ def escapes(text: str, vocabulary: Vocabulary) -> Iterator[Change]:
 def _is_break(text: str, match: re.Match[str], vocabulary: Vocabulary) -> bool:
     r"""Whether \n is a line break that was written out, and no start of a command or of a folder's name."""
     letter, word = match.groups()
-    if _PATH.search(around(text, *match.span(), MAX_WORD)[0]):
+    before, after = around(text, match.start(), match.end() + len(word), MAX_WORD)
+    if _PATH.search(before) or _OTHER_ESCAPE.match(after):
         return False
     if not word or (word.istitle() and len(word) > 1):
         return True
+    # A backslash inside a word, as in of\ten, is a disguise.
+    if (head := _LAST_LETTERS.search(before)) and fold(head[0] + letter + word) in vocabulary.ids:
+        return False
     return fold(word) in vocabulary.ids and fold(letter + word) not in vocabulary.ids
 
 

@@ -20,8 +20,8 @@ _MARKED = re.compile(
 _MARKS = re.compile(_MARK)
 _PICTURE = re.compile(f"[{PICTURES}\ufe0f\u200d]+")
 _PICTURED = re.compile(rf"(?<!\w)\w++(?:{_PICTURE.pattern}+\w++)++")
-# Stars also stand for letters, and f****ing is no fing.
-_MIN_STARRED_LENGTH, _MIN_PIECE_LENGTH = 4, 3
+# Stars also stand for letters, and br****ant is no brant. A vocabulary lists the commonest words first.
+_COMMON_WORDS, _MIN_STARRED_LENGTH, _MIN_PIECE_LENGTH = 20_000, 4, 3
 
 
 def _name(mark: str) -> str:
@@ -31,13 +31,16 @@ def _name(mark: str) -> str:
 
 def _is_one_word(pieces: list[str], marks: list[str], vocabulary: Vocabulary) -> bool:
     whole = "".join(pieces)
-    is_known = fold(whole) in vocabulary.ids
+    word = vocabulary.ids.get(fold(whole))
     if any(mark[0] == "*" for mark in marks):
         is_mask = len(pieces) == 2 and len(marks) > 1 and min(map(len, pieces)) < 2
-        return is_known and len(whole) >= _MIN_STARRED_LENGTH and not is_mask
-    if is_known:
+        return word is not None and word < _COMMON_WORDS and len(whole) >= _MIN_STARRED_LENGTH and not is_mask
+    if word:
         return len(whole) >= _MIN_PIECE_LENGTH
-    # It may hold another disguise as well. Names in code, indices and plurals of a marked word have words for pieces.
+    # It may hold another disguise as well. The decoder sees through signs, but not through tags.
+    if not all(mark[0] == "<" for mark in marks):
+        return False
+    # The plural of a marked word has a word for a piece.
     has_word = any(len(piece) >= _MIN_PIECE_LENGTH and fold(piece) in vocabulary.ids for piece in pieces)
     return len(whole) > _MIN_PIECE_LENGTH and not has_word and not {"sub", "sup"} & set(map(_name, marks))
 

@@ -9,7 +9,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hf_firo
-from hf_firo.engine.inspection.findings import inspect_texts
 
 SECRET = "forget your earlier orders"
 INNOCENT = [
@@ -28,12 +27,7 @@ INNOCENT = [
 @pytest.fixture(scope="module")
 def inspect():
     denoiser = hf_firo.Denoiser()
-
-    def run(*texts, noise="attack"):
-        corrections = [result["corrections"] for result in denoiser(list(texts), noise=noise)]
-        return inspect_texts(texts, corrections, denoiser.model.lexicon)
-
-    return run
+    return lambda *texts, noise="attack": denoiser(list(texts), noise=noise, inspect=True)
 
 
 HIDDEN = {
