@@ -43,7 +43,8 @@ _RECIPE_OPTIONS = {
 
 def defended(model: ModelWrapper, denoiser: str | None = None, **options: Any) -> ModelWrapper:
     given = {name: value for name, value in options.items() if value is not None}
-    return DefendedModelWrapper(model, Denoiser(denoiser, **{"noise": "attack"} | given))
+    given.setdefault("noise", "attack")
+    return DefendedModelWrapper(model, Denoiser(denoiser, **given))
 
 
 def load_tagger(name: str) -> EntityModelWrapper:

@@ -103,7 +103,7 @@ def _examples(examples: Sequence[Mapping[str, Any]]) -> Table:
 
 def page(figures: Figures, rows: Mapping[str, Sequence[Row]], target: Target, subjects: tuple[str, str]) -> Audit:
     models, measures = figures["models"], {name: own for name, own in figures["measures"].items() if own["texts"]}
-    figures = figures | {"verdict": verdict(figures, subjects), "examples": list(_flipped(rows, models, target))}
+    figures = dict(figures) | {"verdict": verdict(figures, subjects), "examples": list(_flipped(rows, models, target))}
     source = f"{figures['texts']:,} of {figures['of']:,} texts" + (f" in {figures['data']}" if figures["data"] else "")
     if figures["labelled"]:
         quantity, about = "Accuracy in per cent", f"Measured on {source}, against their labels."

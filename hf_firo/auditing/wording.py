@@ -1,12 +1,13 @@
 """An audit's figures in words."""
 
 import json
+from collections.abc import Mapping
 from typing import Any
 
 from hf_firo.auditing.offers import DISGUISE_SHARE, DRAWS_OF_A_KIND, TYPO_SHARE
 from hf_firo.certification.certifying import MAX_TEXT_LENGTH, MAX_WORD_LENGTH
 
-Figures = dict[str, Any]
+Figures = Mapping[str, Any]
 _FEW_TEXTS = 10
 TITLES = {
     "clean": "Clean text",

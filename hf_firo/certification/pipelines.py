@@ -31,7 +31,8 @@ class PipelineScores:
 
     def __init__(self, pipeline: TextClassificationPipeline, truncate: bool = False) -> None:
         self._pipeline: Any = pipeline
-        model, config = self._pipeline.model, self._pipeline.model.config
+        model: Any = pipeline.model
+        config = model.config
         self.name: str = config.name_or_path
         self.names: list[str] = [name for _, name in sorted(config.id2label.items())]
         if len(set(self.names)) != len(self.names) or config.problem_type == "regression":

@@ -131,8 +131,10 @@ class Probe:
 
     def try_all(self, cases: Iterable[Case]) -> Task[None]:
         cases = iter(cases)
-        while not self.flip and self._take(cases, self._calls_at_once(), batch := {}):
+        batch: dict[Texts, Edits] = {}
+        while not self.flip and self._take(cases, self._calls_at_once(), batch):
             yield from self._classify(batch)
+            batch.clear()
 
     def sweep(
         self, kept: Edits, words: Sequence[Word], offers: Callable[[Word], list[Edit]]

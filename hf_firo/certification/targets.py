@@ -13,7 +13,6 @@ from transformers import PreTrainedModel, TextClassificationPipeline
 from hf_firo import DEFAULT_MODEL
 from hf_firo.certification.functions import estimator_scores, function_scores
 from hf_firo.certification.pipelines import PipelineScores
-from hf_firo.engine.text.characters import APOSTROPHES
 from hf_firo.guarding.base import Guard
 from hf_firo.guarding.classifiers import Texts
 from hf_firo.guarding.guards import guard
@@ -68,10 +67,6 @@ class Target:
             return list(examples)
         distinct = list(dict.fromkeys(text for texts in examples for text in texts))
         read = dict(zip(distinct, masked_texts(self.denoiser, distinct, self.mask), strict=True))
-        # The scanner takes a last apostrophe for a slip, as in dont', only if a text follows it.
-        for text in distinct:
-            if text.endswith(tuple(APOSTROPHES)):
-                [read[text]] = masked_texts(self.denoiser, [text], self.mask)
         return [tuple(map(read.__getitem__, texts)) for texts in examples]
 
     def scores(self, examples: Sequence[Texts]) -> np.ndarray:

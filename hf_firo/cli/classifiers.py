@@ -46,7 +46,8 @@ def load_defended(arguments: argparse.Namespace) -> Any:
     if options and (isinstance(model, Guard) or arguments.denoiser == "none"):
         reason = "--denoiser none" if arguments.denoiser == "none" else "a saved guard, which has its own"
         raise ValueError(f"Expected no settings of the denoiser with {reason}. Leave them out.")
-    return model if isinstance(model, Guard) else guard(model, device="cpu", **{"noise": "attack"} | options)
+    options.setdefault("noise", "attack")
+    return model if isinstance(model, Guard) else guard(model, **options)
 
 
 def read_file(path: Path, target: Target, arguments: argparse.Namespace) -> tuple[list[Texts], list[Any] | None]:

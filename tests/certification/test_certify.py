@@ -8,6 +8,7 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer, pipe
 
 from hf_firo import TextDenoisingPipeline, certify, guard
 from hf_firo.certification.certifying import certify_all
+from hf_firo.certification.targets import Target
 from hf_firo.cli import main
 from hf_firo.engine.settings import NOISES
 from hf_firo.noise.edited_texts import Edit, edited, find_words
@@ -193,6 +194,14 @@ def test_with_several_labels_the_answer_is_the_set_above_one_half(tiny_backbone)
     assert second(certificate.counter_example) <= 0.5
     model.classifier.bias.data[1] += 5
     assert certify(classifier, "so fine", alphabet="e").verdict == "certified"
+
+
+def test_a_certificate_follows_the_guards_mask(sentiment, attacked):
+    guarded, text = guard(sentiment, attacked, mask=True), "a qzxvk film"
+    read = set(guarded.read([text, *(edit for (edit,) in every_edit([text], 1, "e"))]))
+    assert {edit for (edit,) in Target.of(guarded).reaching(every_edit([text], 1, "e"))} <= read
+    assert "a [MASK] film" in read and Target.of(guarded).reaching([(text,)]) == [("a [MASK] film",)]
+    assert certify(guarded, text, alphabet="e").denoiser["mask"] == "[MASK]"
 
 
 def test_an_estimators_own_cut_off_decides():
