@@ -66,7 +66,7 @@ def _from_format_1(saved: dict[str, Any]) -> dict[str, Any]:
             options["threshold"] = round(_HUMAN_THRESHOLD * (_ATTACK_RATE - rate) / (_ATTACK_RATE - _HUMAN_RATE), 6)
     own = {"queries_only": saved.pop("queries_only"), "text_fields": [], "keep_fields": [], "mask": False}
     own |= {"inspect": False, "max_suspicion": None, "on_suspicion": "refuse"}
-    of_no_pipeline = {} if saved["kind"] == "Pipeline" else {"task": None, "pipeline_state": {}}
+    of_no_pipeline: dict[str, Any] = {} if saved["kind"] == "Pipeline" else {"task": None, "pipeline_state": {}}
     return of_no_pipeline | saved | {"format_version": FORMAT_VERSION, "denoiser": options, "guard": own}
 
 

@@ -120,7 +120,7 @@ def load_guarded(folder_or_id: str | os.PathLike, **options: Any) -> Any:
     denoiser = load_denoiser(folder, saved.denoiser)
     model: Any
     if saved.kind == "Pipeline":
-        model = transformers.pipeline(saved.task, model=str(folder), **options)  # type: ignore[call-overload]
+        model = transformers.pipeline(str(saved.task), model=str(folder), **options)  # type: ignore[call-overload]
         try:
             restore_state(model, saved.pipeline_state)
         except (KeyError, TypeError) as error:

@@ -55,7 +55,9 @@ class Masker:
 
     def changes(self, text: str, corrections: Iterable[Mapping[str, Any]]) -> list[tuple[int, int, str]]:
         """The spans of `text` that the classifier does not get, in order, each with what it gets instead."""
-        changes, unknown, at = [], [], 0
+        changes: list[tuple[int, int, str]] = []
+        unknown: list[tuple[int, int]] = []
+        at = 0
         for correction in corrections:
             start, end, replacement = correction["start"], correction["end"], correction["replacement"]
             is_guess = correction["score"] < SURE_SCORE and _WORD.search(replacement)
@@ -66,10 +68,12 @@ class Masker:
         if not unknown:
             return changes
         kept = {at for pattern in self._kept for match in pattern.finditer(text) for at in range(*match.span())}
-        return sorted(changes + [(*span, self._token) for span in unknown if kept.isdisjoint(range(*span))])
+        changes += [(start, end, self._token) for start, end in unknown if kept.isdisjoint(range(start, end))]
+        return sorted(changes)
 
     def __call__(self, text: str, result: Mapping[str, Any]) -> str:
-        pieces, at = [], 0
+        pieces: list[str] = []
+        at = 0
         for start, end, replacement in self.changes(text, result["corrections"]):
             pieces += text[at:start], replacement
             at = end

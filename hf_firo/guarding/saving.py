@@ -36,7 +36,8 @@ def _options(denoiser: Denoiser, gate: Gate) -> dict[str, Any]:
 
 def load_denoiser(folder: Path, options: DenoiserOptions) -> Denoiser:
     rescorer = str(folder / SUBFOLDER / RESCORER) if options.rescorer else None
-    return Denoiser(folder / SUBFOLDER, **asdict(options) | {"ignore": options.patterns(), "rescorer": rescorer})
+    given: dict[str, Any] = asdict(options) | {"ignore": options.patterns(), "rescorer": rescorer}
+    return Denoiser(folder / SUBFOLDER, **given)
 
 
 @contextmanager
@@ -61,7 +62,7 @@ def saving_guard(folder: Path, gate: Gate, description: dict[str, Any]) -> Itera
         return
     with staged(folder / SUBFOLDER) as draft:
         denoiser.save_pretrained(draft)
-        own = {"format_version": FORMAT_VERSION, "task": None, "pipeline_state": {}}
+        own: dict[str, Any] = {"format_version": FORMAT_VERSION, "task": None, "pipeline_state": {}}
         write_json(draft.parent / DESCRIPTION, own | description | _options(denoiser, gate))
         yield
         remove_earlier_guard()

@@ -62,6 +62,7 @@ class Walker:
         self._changes = 0
         self._open: set[int] = set()
         self.doubts: list[Doubt] = []
+        self.copies: list[tuple[Any, Any]] = []  # each after its original
 
     def said(self, name: str) -> Role | None:
         """What the user said of this name."""
@@ -78,7 +79,7 @@ class Walker:
         return {name: self.value(value, name, self.role(name)) for name, value in given.items()}
 
     def value(self, given: Any, name: str, role: Role) -> Any:
-        if role is Role.KEPT or _holds_no_text(given) or id(given) in self._open:
+        if role is Role.KEPT or (type(given) is not str and (_holds_no_text(given) or id(given) in self._open)):
             return given
         if role is Role.UNCLEAR:
             raise TypeError(f"Expected to be told whether {name} is to be repaired. {how_to_say(name)}")
@@ -88,7 +89,10 @@ class Walker:
         self._open.add(id(given))
         walked = self._container(given, name, role)
         self._open.remove(id(given))
-        return walked if self._changes > before else given
+        if self._changes == before:
+            return given
+        self.copies.append((given, walked))
+        return walked
 
     def _string(self, given: str, name: str, role: Role) -> str:
         if role is Role.TEXT or (role is not Role.LABEL and not _ONE_WORD.fullmatch(given) and given.strip()):
@@ -134,8 +138,7 @@ class Walker:
                 twin[column] = values
             return twin
         # The row of a table, as `apply` gives it.
-        labels = getattr(given, "index", [])
-        if len(labels) and isinstance(labels[0], str) and labels.is_unique and "text" in labels:
+        if hasattr(given, "index") and "text" in given.index and given.index.is_unique:
             return type(given)(self._record(given.to_dict(), role), name=given.name)
         return given.map(lambda item: self.value(item, name, role)) if given.dtype.kind in "OU" else given
 

@@ -16,7 +16,7 @@ from hf_firo.pipeline.inputs import is_stream, items
 from hf_firo.pipeline.split_words import checked_words, word_result
 
 _ENCODERS = {"encode", "encode_plus", "batch_encode_plus", "tokenize"}
-_TEXTLESS = re.compile(r"(get_|set_|convert_|add_|num_|parse_|clean_up_|_).*|(batch_)?decode|pad")
+_TEXTLESS = re.compile(r"(get_|set_|convert_|add_|num_|parse_|clean_up_).*|(batch_)?decode|pad")
 _SOURCES = ("text", "text_pair", "pair", "batch_text_or_text_pairs")
 _TARGETS = ("text_target", "text_pair_target")
 
@@ -144,7 +144,7 @@ def _with_users_offsets(encoded: Any, samples: list[list[Repair | None]]) -> Any
 
 class GuardedTokenizer(Guard):
     def _reads_no_text(self, method: str) -> bool:
-        return bool(_TEXTLESS.fullmatch(method)) and "encode" not in method
+        return bool(_TEXTLESS.fullmatch(method))
 
     def _description(self) -> dict[str, Any]:
         return {"kind": "Tokenizer"}

@@ -95,6 +95,24 @@ def test_methods(fix_teh):
     assert index.static("teh") == Index.static("teh") == "the"
 
 
+def test_what_a_function_changes_in_place_reaches_the_caller(fix_teh):
+    def reply(message, state):
+        state["history"].append(message)
+        state["turns"] = state.pop("before") + 1
+        return state["history"][0]
+
+    def streamed(message, state):
+        yield reply(message, state)
+
+    async def awaited(message, state):
+        return reply(message, state)
+
+    for function, finish in ((reply, str), (streamed, "".join), (awaited, asyncio.run)):
+        state = {"history": (history := ["teh start"]), "before": 1, "note": "teh"}
+        assert finish(guard(function, fix_teh)("teh end", state)) == "the start"
+        assert state == {"history": ["teh start", "the end"], "turns": 2, "note": "teh"} and state["history"] is history
+
+
 async def later(text):
     return text
 

@@ -1,4 +1,5 @@
 import copy
+import inspect
 
 import datasets
 import evaluate
@@ -170,6 +171,8 @@ def test_only_the_users_turns_of_a_chat_are_repaired():
     assert guarded([noisy, noisy]) == list(guarded(iter([noisy, noisy]))) == [expected] * 2
     assert guarded(NOISY) == generate(CLEAN)
     assert noisy == chat(NOISY)
+    if "documents" not in inspect.signature(generate.preprocess).parameters:  # transformers 4
+        return
     tokenizer.chat_template += "{{ documents }}"
     noisy, clean = ({"documents": [{"title": text, "text": text}], "return_tensors": True} for text in (NOISY, CLEAN))
     assert guarded(chat(NOISY), **noisy) == generate(chat(CLEAN), **clean) != generate(chat(CLEAN), **noisy)
