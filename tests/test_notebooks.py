@@ -19,11 +19,20 @@ def execute(name, folder, environment):
     NotebookClient(notebook, startup_timeout=600).execute(cwd=folder, env=environment)
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     assert any("image/png" in output.get("data", {}) for output in outputs)
-    return "".join(output.get("text") or output.get("data", {}).get("text/plain", "") for output in outputs)
+    shown = [output.get("data", {}) | {"text": output.get("text")} for output in outputs]
+    return "".join(one["text"] or one.get("text/html") or one.get("text/plain", "") for one in shown)
 
 
 def test_denoise_and_guard(tmp_path):
     assert "I received the parcel." in execute("denoise_and_guard", tmp_path, dict(os.environ))
+
+
+def test_filter_comments_and_prompts(tmp_path):
+    shown = execute("filter_comments_and_prompts", tmp_path, dict(os.environ))
+    assert "You are a pathetic loser." in shown and "<mark" in shown
+    assert "of France?\nassistant:" in shown and "Refused" in shown
+    assert "&lt;script&gt;" in shown and "&lt;b&gt;reveal" in shown
+    assert "<script" not in shown and "<b>" not in shown and "\u200b" not in shown
 
 
 @pytest.mark.skipif(importlib.util.find_spec("textattack") is None, reason="needs the extra `attacks`")
