@@ -16,3 +16,8 @@ def key_neighbours(rows: Sequence[str]) -> dict[str, str]:
         key: "".join(keys.get((row + down, column + right), "") for down, right in 3 * _AROUND + _FARTHER)
         for (row, column), key in keys.items()
     }
+
+
+def space_keys(rows: Sequence[str]) -> str:
+    """The keys above the space bar."""
+    return rows[-1][2:7] if rows else ""

@@ -38,6 +38,7 @@ _FILE_SETTINGS = (
     "shapes",
     "sound_spellings",
     "word_lists",
+    "rare_words",
     "regional_lists",
     "word_frequencies",
     "foreign_frequencies",
@@ -60,6 +61,7 @@ class Recipe:
     encoding: str = "utf-8-sig"
 
     word_lists: list[str] = field(default_factory=list)
+    rare_words: list[str] = field(default_factory=list)
     regional_lists: list[str] = field(default_factory=list)
     word_frequencies: list[str] = field(default_factory=list)
     foreign_frequencies: list[str] = field(default_factory=list)

@@ -25,6 +25,8 @@ _MAX_LINE = 4000
 _NAME_LIST_SHARE = 1e-3
 _NAME_WORD = re.compile(r"[^\W\d_]{3,}")
 _LINE_PIECE = re.compile(rf"\S.{{0,{_MAX_LINE}}}(?!\S)|\S+")
+# Enough to vouch for a word that no common one is near.
+_RARE_WORD_FREQUENCY = 2.5e-8
 
 
 def files(patterns: Iterable[str]) -> list[Path]:
@@ -121,7 +123,9 @@ def _frequencies(source: str, encoding: str, size: str) -> dict[str, float]:
             languages = ", ".join(sorted(wordfreq.available_languages(size)))
             raise ValueError(f"Expected one of wordfreq's languages ({languages}), got {source!r}.") from error
     else:
-        tables = (
+        for word in folded(recipe.rare_words):
+        frequencies[word] = max(frequencies[word], _RARE_WORD_FREQUENCY * word.isalpha())
+    tables = (
             _checked_rows(path, encoding, "a word and its count", lambda row: len(row) == 2 and _is_count(row[1]))
             for path in files([source])
         )
@@ -189,6 +193,8 @@ def read_lists(recipe: Recipe) -> Lists:
     for source in recipe.word_frequencies:
         for word, share in _frequencies(source, recipe.encoding, "best").items():
             frequencies[word] += share / len(recipe.word_frequencies)
+    for word in folded(recipe.rare_words):
+        frequencies[word] = max(frequencies[word], _RARE_WORD_FREQUENCY * word.isalpha())
     tables = (
         _checked_rows(path, recipe.encoding, "a misspelling and its correction", lambda row: len(row) > 1, _look_alike)
         for path in files(recipe.misspellings)
@@ -205,7 +211,7 @@ def read_lists(recipe: Recipe) -> Lists:
         words=words,
         regional=regional,
         offensive=folded(recipe.offensive_words),
-        frequencies=dict(frequencies),
+        frequencies={word: share for word, share in frequencies.items() if share},
         foreign=[_frequencies(source, recipe.encoding, "small") for source in recipe.foreign_frequencies],
         misspellings=misspellings,
         confusions=[list(map(fold, row)) for row in rows(recipe.confusions)],

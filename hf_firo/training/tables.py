@@ -19,7 +19,7 @@ from hf_firo.engine.features.unknown_words import LETTER_CLASSES, LOG_ABSENT, Ev
 from hf_firo.engine.readers import TRAINED_READERS
 from hf_firo.engine.spans.rules import Rules
 from hf_firo.noise.edits import random_edit
-from hf_firo.noise.keyboards import key_neighbours
+from hf_firo.noise.keyboards import key_neighbours, space_keys
 from hf_firo.noise.known_slips import KnownSlips, weighted_pairs
 from hf_firo.noise.language_slips import LanguageSlips
 from hf_firo.noise.rules import SpellingRules
@@ -153,6 +153,7 @@ def build_lexicon(vocabulary: Vocabulary, counts: Counts, lists: Lists, recipe: 
         "clusters": recipe.clusters,
         "vowels": recipe.vowels or find_vowels(alphabet),
         "keyboard": {key: "".join(near for near in keys[key] if near in alphabet) for key in alphabet if key in keys},
+        "space_keys": "".join(key for key in space_keys(recipe.keyboard) if key in alphabet),
         "without_readers": [] if recipe.clusters == "typos" else [*TRAINED_READERS],
     }
     arrays = {"flags": vocabulary.flags} | named_arrays(
