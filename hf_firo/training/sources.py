@@ -123,9 +123,7 @@ def _frequencies(source: str, encoding: str, size: str) -> dict[str, float]:
             languages = ", ".join(sorted(wordfreq.available_languages(size)))
             raise ValueError(f"Expected one of wordfreq's languages ({languages}), got {source!r}.") from error
     else:
-        for word in folded(recipe.rare_words):
-        frequencies[word] = max(frequencies[word], _RARE_WORD_FREQUENCY * word.isalpha())
-    tables = (
+        tables = (
             _checked_rows(path, encoding, "a word and its count", lambda row: len(row) == 2 and _is_count(row[1]))
             for path in files([source])
         )
