@@ -16,9 +16,36 @@ from hf_firo.engine.settings import NOISES
 LENGTH = 5000
 PIECES = [
     *"?????¶¶   ****..--!|$@134aeilc'`<>\n\\&%_([",
-    *("??", "????", "????????", "¶¶", "\u200b", "\u0301", "е", "é", "𝐚", "\ufffd", "Ã©", "🇫", "😀", "%41", "&#65;", "I"),
+    *(
+        "??",
+        "????",
+        "????????",
+        "¶¶",
+        "\u200b",
+        "\u0301",
+        "е",
+        "é",
+        "𝐚",
+        "\ufffd",
+        "Ã©",
+        "🇫",
+        "😀",
+        "%41",
+        "&#65;",
+        "I",
+    ),
 ]
-STARTS = ["c*******v** ", "???????? ", "????????????? ", "¶¶¶¶? ", "? ", "?? ", "?*?*?*?*?* ", "?.?.?.?.?.? ", "?1|!?1 "]
+STARTS = [
+    "c*******v** ",
+    "???????? ",
+    "????????????? ",
+    "¶¶¶¶? ",
+    "? ",
+    "?? ",
+    "?*?*?*?*?* ",
+    "?.?.?.?.?.? ",
+    "?1|!?1 ",
+]
 KEPT = 6
 
 
@@ -34,7 +61,10 @@ def mutated(motif: str, random: Random) -> str:
     start = random.randrange(len(motif) + 1)
     if random.random() < 0.15:
         return (motif[:start] * 2 + motif[start:])[:200]
-    return motif[:start] + random.choice(PIECES) * random.choice((0, 1, 1, 2)) + motif[start + random.randrange(2) :] or "?"
+    return (
+        motif[:start] + random.choice(PIECES) * random.choice((0, 1, 1, 2)) + motif[start + random.randrange(2) :]
+        or "?"
+    )
 
 
 def cost(denoise: hf_firo.Denoiser, texts: list[str], runs: int) -> float:

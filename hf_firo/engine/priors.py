@@ -21,6 +21,7 @@ from hf_firo.engine.clusters.members import (
     NO_VOWELS,
     NONE,
     ONLY_APOSTROPHES,
+    ONLY_REPEATS,
     SAME_SOUND,
     SHUFFLE,
     TRICKS,
@@ -44,10 +45,11 @@ KINDS = (
     "known_short",
     "known_without_ending",
     "known_homophone",
-    "one_edit",  # of an unknown word, as are the next four
+    "one_edit",  # of an unknown word, as are the next three
     "one_edit_evident",  # with an overwhelming estimate, as a domain's phrases give
     "one_edit_mixed_case",
     "one_edit_in_code",
+    "only_repeats",  # of an unknown word, as is the next
     "split",
     "abuse",
 )
@@ -111,6 +113,7 @@ def _weigh(
                 bits = 1 << _KIND.one_edit | (tokens.cases[first] == MIXED) << _KIND.one_edit_mixed_case
                 bits |= (features[row, CANDIDATE.estimate] > _EVIDENT_ESTIMATE) << _KIND.one_edit_evident
                 bits |= in_code[tokens.starts[first]] << _KIND.one_edit_in_code
+            bits |= (is_unknown and marks & ONLY_REPEATS != 0) << _KIND.only_repeats
             if has_disguises and (tricks & MASKED or (tricks & (SHUFFLE | NO_VOWELS) and distance > 1)):
                 change = _CHANGE.disguise
             else:

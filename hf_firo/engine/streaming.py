@@ -65,6 +65,7 @@ def line_parts(corrected: Iterable[tuple[Section, list[Correction]]]) -> Iterato
             is_joined = bool(own) and own[-1]["end"] > line.end()
             if is_joined:
                 pending.append(_cut_at_line_end(own[-1], text, line.end(1), line.end()))
+            own = [fix for fix in own if fix["start"] < fix["end"]]
             repaired = apply_corrections(text, own, *line.span(1))
             parts.append(
                 LinePart(

@@ -133,6 +133,8 @@ def check_tables(file: object, arrays: Mapping[str, np.ndarray], settings: Any, 
     for name in ("spellings", "without_readers"):
         if not _are_strings(settings.get(name, [])):
             raise damaged(file, f"the setting {name} to be a list of strings", ascii(settings[name]))
+    if not isinstance(settings.get("space_keys", ""), str):
+        raise damaged(file, "the setting space_keys to be a string", ascii(settings["space_keys"]))
     if missing := sorted(TABLES.keys() - arrays.keys()):
         raise damaged(file, f"the tables {missing}", "none of them")
     sizes = {"words": words, "words + 1": words + 1, "letter codes": int(letter_codes(settings["alphabet"]).max()) + 1}

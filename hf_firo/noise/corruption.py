@@ -27,8 +27,10 @@ _MAX_RULES = 4
 _BARE_STEM_SHARE = 0.06
 # How prone a word is to run into the next, relative to the noise rate. Words of one or two letters are twice so.
 _RUN_TOGETHER = 0.04
-# Of those: the shares with the space a letter off, with one more word, and with a slip as well.
-_SHIFTED, _RUNS_FURTHER, _ALSO_MISSPELT = 0.15, 0.2, 0.08
+# Of those: the shares with the space a letter off, with one more word, with a slip as well, and with a letter for it.
+_SHIFTED, _RUNS_FURTHER, _ALSO_MISSPELT, _MISSED_SPACE_BAR = 0.15, 0.2, 0.08, 0.22
+# People leave spaces out of queries far more often than out of prose.
+_RUNS_IN_QUERIES = 2.5
 # Writers take care over names, and a wrong acronym or obscure name is mostly past repair.
 _NAME_CARE, _OBSCURE_CARE, _FAMILIAR_LOG_PRIOR = 0.4, 0.2, -11.5
 _ATTACK_WEIGHT, _SECOND_ATTACK_EDIT = 1.1, 0.03
@@ -64,7 +66,7 @@ class Corrupter:
         self._kinds, self._query_kinds = (
             kinds | {"rules": 1 - sum(kinds.values())} for kinds in (_KINDS, _QUERY_KINDS)
         )
-        self._keys = lexicon.settings.get("keyboard", {})
+        self._keys, self._space_keys = lexicon.settings["keyboard"], lexicon.settings.get("space_keys", "")
 
     def corrupt(
         self,
@@ -86,7 +88,7 @@ class Corrupter:
         # Nobody proofreads a query, and a name is as hard to spell as any word.
         care, kinds = (np.sqrt(np.sqrt(care)), self._query_kinds) if queries else (care, self._kinds)
         pairs = (tokens.ids.astype(np.int64) << ID_BITS | np.roll(tokens.ids, -1)).tolist()
-        runs_on = _RUN_TOGETHER * (1 + (lengths <= 2))
+        runs_on = _RUN_TOGETHER * (_RUNS_IN_QUERIES if queries else 1 + (lengths <= 2))
         phrase_weights = [sum(self._phrases[pair].values()) if pair in self._phrases else 0 for pair in pairs]
         weights = (
             attack * _ATTACK_WEIGHT * np.where(lengths > 2, 1.0, 0.5),
@@ -138,6 +140,8 @@ class Corrupter:
         if len(words) == 2 and random.random() < _SHIFTED:
             letters, cut = "".join(words), len(words[0]) + random.choice((-1, -1, 1))
             return f"{letters[:cut]} {letters[cut:]}".strip()
+        if len(words) == 2 and self._space_keys and random.random() < _MISSED_SPACE_BAR:
+            return random.choice(self._space_keys).join(words)
         longest = words.index(max(words, key=len))
         if len(words[longest]) > 4 and random.random() < _ALSO_MISSPELT:
             words[longest] = self._slip(words[longest], "rules", random)

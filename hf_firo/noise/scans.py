@@ -9,17 +9,22 @@ from functools import lru_cache
 from itertools import accumulate
 from random import Random
 
+from hf_firo.noise.edits import random_edit
 from hf_firo.noise.lines import Change, Span, noisy_lines, run_end
 
 # For each style, its percentage of the lines and those of its faults. A PDF's ligatures come on top of these.
 _STYLES = {
-    "old scan": (45, {"shape": 70, "hyphen": 10, "blank": 5, "extra space": 7, "lost space": 7, "ligature": 1}),
-    "modern OCR": (35, {"shape": 66, "hyphen": 10, "blank": 2, "extra space": 5, "lost space": 16, "ligature": 1}),
-    "PDF": (20, {"hyphen": 40, "extra space": 30, "lost space": 30}),
+    "newspaper": (20, {"shape": 55, "smudge": 24, "hyphen": 5, "blank": 3, "extra space": 5, "lost space": 8}),
+    "old scan": (30, {"shape": 70, "hyphen": 10, "blank": 5, "extra space": 7, "lost space": 7, "ligature": 1}),
+    "modern OCR": (28, {"shape": 66, "hyphen": 10, "blank": 2, "extra space": 5, "lost space": 16, "ligature": 1}),
+    "PDF": (22, {"hyphen": 32, "extra space": 25, "lost space": 25, "fragments": 18}),
 }
 _STYLE_URN = [style for style, (share, _) in _STYLES.items() for _ in range(share)]
 _FAULT_URNS = {style: list(Counter(faults).elements()) for style, (_, faults) in _STYLES.items()}
 _SECOND_SHAPE_SHARE, _TRIES = 0.2, 3
+_SPECKS, _SMUDGES = "iltrneaos", ("substitute", "substitute", "delete", "insert", "insert")
+# How many words lose their spaces. Headings and labels lose more.
+_RUNS, _RUNS_OF_CAPITALS = (2, 2, 2, 2, 2, 2, 3, 3, 4, 6), (2, 2, 3, 4, 5, 6, 8)
 _CACHED_WORDS = 1 << 15
 
 _LINE_BREAKS = {"-\n": 60, "- ": 18, "-": 8, "\u00ad\n": 5, "- \n": 3, "\u00ad": 2, "\u2010\n": 2, "¬\n": 2}
@@ -73,6 +78,15 @@ def _extra_space(word: str, random: Random) -> str:
     return f"{word[:place]} {word[place:]}"
 
 
+def _smudge(word: str, random: Random) -> str:
+    """Worn type and stray ink, which are read as any letter."""
+    return random_edit(word, word.lower() + _SPECKS, random, random.choice(_SMUDGES)) if len(word) > 2 else word
+
+
+def _fragments(word: str, random: Random) -> str:
+    return "".join(" " * (place and random.random() < 0.45) + letter for place, letter in enumerate(word))
+
+
 def _ligature_fault(random: Random) -> Callable[[str, Random], str]:
     [fault] = random.choices(list(_LIGATURE_FAULTS), list(_LIGATURE_FAULTS.values()))
     return lambda word, _: fault(word).strip() or word
@@ -90,6 +104,8 @@ class ScanNoise:
         self._pieces = lru_cache(_CACHED_WORDS)(self._find_pieces)
         self._by_fault: dict[str, Callable[[str, Random], str]] = {
             "shape": self._misread,
+            "smudge": _smudge,
+            "fragments": _fragments,
             "hyphen": _hyphen,
             "blank": _blank,
             "extra space": _extra_space,
@@ -110,6 +126,7 @@ class ScanNoise:
 
     def _in_line(self, text: str, words: Sequence[Span], count: int, random: Random) -> Iterator[Change]:
         style = random.choice(_STYLE_URN)
+        count *= 1 + (style == "newspaper")
         spelt = [text[start:end] for start, end in words]
         taken: set[int] = set()
         if style == "PDF" and _MORE_LIGATURES.search(text, words[0][0], words[-1][1]):
@@ -132,7 +149,9 @@ class ScanNoise:
                 if first in taken:
                     continue
                 if fault == "lost space":
-                    last = run_end(text, words, first, random.choice((2, 2, 2, 2, 2, 2, 3, 3, 4, 6)), taken)
+                    last = run_end(
+                        text, words, first, random.choice(_RUNS if spelt[first].islower() else _RUNS_OF_CAPITALS), taken
+                    )
                     wrong = "".join(spelt[first:last])
                 else:
                     last, wrong = first + 1, self._by_fault[fault](spelt[first], random)

@@ -2,10 +2,13 @@
 
 import re
 import string
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import compress
 from random import Random
 from typing import NamedTuple
 
+from hf_firo.engine.clusters.spelling import MAX_LETTERS
+from hf_firo.engine.clusters.vocabulary import OFFENSIVE
 from hf_firo.engine.features.lexicon import Lexicon
 from hf_firo.engine.features.page import tokenize
 from hf_firo.engine.noises import Noise, noise_for
@@ -14,9 +17,12 @@ from hf_firo.engine.text.words import PLAIN
 from hf_firo.noise.corruption import Corrupter, Slip
 from hf_firo.noise.decoys import with_decoys
 from hf_firo.noise.disguises import Disguiser
+from hf_firo.noise.evasions import evaded
+from hf_firo.noise.everyday import Everyday
 from hf_firo.noise.letter_forms import letter_readings
-from hf_firo.noise.lines import Change, Span
+from hf_firo.noise.lines import Change, Span, noisy_lines
 from hf_firo.noise.scans import ScanNoise
+from hf_firo.training.rare_words import neighbour_frequencies
 from hf_firo.training.recipe import Recipe
 from hf_firo.training.sources import Lists
 from hf_firo.training.styles import LineSampler
@@ -25,11 +31,13 @@ from hf_firo.training.tables import learn_noise
 Noisy = tuple[str, list[Slip]]
 
 # Of the lessons. "edits" is an attack of single edits alone.
-_SHARES = {"human": 45, "edits": 9, "query": 17, "attack": 16, "auto": 8, "ocr": 5}
+_SHARES = {"human": 42, "edits": 11, "query": 18, "attack": 14, "auto": 7, "ocr": 8}
 _WORDS_PER_REAL_SENTENCE = 2500
 _DECOY_SHARES = {"human": 0.03, "edits": 0.03, "attack": 0.3, "auto": 0.3, "ocr": 0.15}
 _RATES = {"edits": (0.1, 0.4), "attack": (0.15, 0.45)}
-_GARBLED_SHARE = 0.15
+_GARBLED_SHARE, _COMMON_SHARE = 0.15, 1e-5
+# How much likelier an offensive word is to be the one that is changed, and the shortest word that may be.
+_ABUSE_WEIGHT, _MIN_EVADED = 50, 3
 _INNER_HYPHEN = re.compile(r"(?<=\w\w)-(?=\w\w)")
 
 
@@ -60,6 +68,16 @@ def _garbled(word: str, random: Random) -> str:
     return word[:place] + random.choice((sign, sign + other, other + sign)) + word[place + 1 :]
 
 
+def _everyday(lexicon: Lexicon, lists: Lists, sampler: LineSampler) -> Everyday:
+    vocabulary, settings = lexicon.vocabulary, lexicon.settings
+    names = {name: share for name, share in lists.names.items() if name not in lists.words}
+    plain = [name for name in names if len(name) <= MAX_LETTERS and vocabulary.is_native(name)]
+    common = {word: share for word, share in lists.frequencies.items() if share > _COMMON_SHARE and word.isalpha()}
+    near = set(compress(plain, neighbour_frequencies(plain, common, vocabulary.alphabet))) if plain and common else ()
+    phrase = sampler.foreign_phrase if any(lists.foreign) else None
+    return Everyday(names, near, settings["prefixes"], settings["suffixes"], phrase)
+
+
 class Teacher:
     def __init__(self, lexicon: Lexicon, lists: Lists, recipe: Recipe) -> None:
         vocabulary, self._lexicon, self._sampler = lexicon.vocabulary, lexicon, LineSampler(lists.foreign)
@@ -68,6 +86,7 @@ class Teacher:
         self._disguiser = Disguiser(
             vocabulary.alphabet, lexicon.settings["vowels"], readings, lists.sound_spellings, recipe.keyboard
         )
+        self._everyday = _everyday(lexicon, lists, self._sampler)
         self._scans = ScanNoise(lists.shapes)
         self.corrupter = Corrupter(
             lexicon,
@@ -98,7 +117,7 @@ class Teacher:
         if kind == "query":
             rate, queries = random.uniform(0.06, 0.22), self._sampler.queries(fold.lines, fold.queries, words, random)
             return Lesson(*self.corrupter.corrupt(queries, rate, 0.0, random, queries=True), self._noise(kind, rate))
-        lines, foreign = self._sampler.sample(fold.lines, words, random)
+        lines, foreign = self._sampler.sample(fold.lines, words, random, self._everyday.rewritten)
         lines = [with_decoys(line, random) if random.random() < _DECOY_SHARES[kind] else line for line in lines]
         rate = random.uniform(*_RATES.get(kind, (0.06, 0.18)))
         parts = self._parts(lines, rate, kind, random)
@@ -116,7 +135,8 @@ class Teacher:
             return [
                 edited,
                 slipped,
-                self.disguised(lines[3 * tenth : 9 * tenth], 1.15 * rate, random),
+                self.disguised(lines[3 * tenth : 7 * tenth], 1.6 * rate, random),
+                self.evaded(lines[7 * tenth : 9 * tenth], random),
                 ("\n".join(lines[9 * tenth :]), []),
             ]
         if kind == "auto":
@@ -127,6 +147,23 @@ class Teacher:
 
     def disguised(self, lines: Sequence[str], rate: float, random: Random) -> Noisy:
         return self._changed(lines, lambda text, words: self._disguiser.changes(text, words, random, rate))
+
+    def evaded(self, lines: Sequence[str], random: Random) -> Noisy:
+        """One word of each line, the likelier the longer or ruder."""
+        vocabulary, vowels = self._lexicon.vocabulary, self._lexicon.settings["vowels"]
+
+        def weight(word: str) -> float:
+            is_abuse = vocabulary.flags[vocabulary.ids.get(word, 0)] & OFFENSIVE
+            return _ABUSE_WEIGHT if is_abuse else (len(word) >= _MIN_EVADED and word.islower()) * min(len(word), 6)
+
+        def changes(text: str, words: Sequence[Span]) -> Iterator[Change]:
+            for spans, _ in noisy_lines(text, words, random, 1.0):
+                if any(weights := [weight(text[start:end]) for start, end in spans]):
+                    [(start, end)] = random.choices(spans, weights)
+                    if (wrong := evaded(text[start:end], vowels, random)) != text[start:end]:
+                        yield start, end, wrong
+
+        return self._changed(lines, changes)
 
     def scanned(self, lines: Sequence[str], rate: float, random: Random) -> Noisy:
         def changes(text: str, words: Sequence[Span]) -> list[Change]:
@@ -145,7 +182,7 @@ class Teacher:
         broken = [_INNER_HYPHEN.sub(lambda _: random.choices(("-", "-\n", "- "), (6, 2, 1))[0], line) for line in lines]
         return self._changed(broken, changes)
 
-    def _changed(self, lines: Sequence[str], changes: Callable[[str, Sequence[Span]], list[Change]]) -> Noisy:
+    def _changed(self, lines: Sequence[str], changes: Callable[[str, Sequence[Span]], Iterable[Change]]) -> Noisy:
         page, characters = tokenize(self._lexicon, lines), self._lexicon.vocabulary.characters
         text, is_word = page.text, page.tokens.kinds == PLAIN
         words = list(zip(page.tokens.starts[is_word].tolist(), page.tokens.ends[is_word].tolist(), strict=True))

@@ -1,7 +1,7 @@
 """Rewrite clean lines in the styles that users' text comes in."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import accumulate
 from random import Random
 
@@ -68,11 +68,14 @@ class LineSampler:
     def __init__(self, foreign: Sequence[Mapping[str, float]]) -> None:
         self._languages = [(list(shares), list(accumulate(shares.values()))) for shares in foreign if shares]
 
-    def sample(self, lines: Sequence[str], words: int, random: Random) -> tuple[list[str], list[str]]:
+    def sample(
+        self, lines: Sequence[str], words: int, random: Random, rewrite: Callable[[str, Random], str] | None = None
+    ) -> tuple[list[str], list[str]]:
         """Lines of about `words` words in all, and foreign lines to go with them."""
         chosen, foreign = [], []
         while words > 0:
-            chosen.append(_restyled(_excerpt(random.choice(lines), random), random))
+            line = _excerpt(random.choice(lines), random)
+            chosen.append(_restyled(rewrite(line, random) if rewrite else line, random))
             words -= chosen[-1].count(" ") + 1
             if self._languages and random.random() < _FOREIGN_SHARE:
                 foreign.append(self._foreign_line(random))
@@ -89,6 +92,10 @@ class LineSampler:
                 chosen.append(_made_up_query(random.choice(lines), random))
             words -= chosen[-1].count(" ") + 1
         return chosen
+
+    def foreign_phrase(self, random: Random) -> str:
+        words, bounds = random.choice(self._languages)
+        return " ".join(random.choices(words, cum_weights=bounds, k=random.randint(2, 5)))
 
     def _foreign_line(self, random: Random) -> str:
         words, bounds = random.choice(self._languages)

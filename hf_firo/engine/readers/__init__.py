@@ -10,6 +10,7 @@ from hf_firo.engine.readers.pairs import read_pairs
 from hf_firo.engine.readers.run_together import read_run_together
 from hf_firo.engine.readers.scene import Scene
 from hf_firo.engine.readers.signs import read_signs
+from hf_firo.engine.readers.space_bar import read_space_bar
 from hf_firo.engine.readers.spelling import read_spelling
 from hf_firo.engine.readers.stars import read_stars
 from hf_firo.engine.readers.stretches import read_stretches
@@ -27,6 +28,7 @@ EXACT_READERS: dict[str, Reader] = {
 # These give readings with costs, which the network scores. The quick ones run first, so the others can spare work.
 SCORED_READERS: dict[str, Reader] = {
     "spelling": read_spelling,
+    "space_bar": read_space_bar,
     "signs": read_signs,
     "run_together": read_run_together,
     "stars": read_stars,

@@ -1,16 +1,34 @@
-"""Words that a hyphen breaks at a line end, whether or not the vocabulary has them: zorbu-⏎latrix."""
+"""Words that a line end breaks: at a hyphen, known or not (zorbu-⏎latrix), or after a drop capital (T⏎he)."""
 
 import re
 
 from hf_firo.engine.readers.scene import Scene
+from hf_firo.engine.text.characters import fold
 from hf_firo.engine.text.fragments import HYPHENS, MAX_BREAK
 
 _MAX_PIECE = 30
 _BREAK = re.compile(rf"[{HYPHENS}](?<=[^\W\d_].)[ \t]{{0,4}}\r?\n[ \t]{{0,{MAX_BREAK // 2}}}(?=[^\W\d_])")
 _LETTERS, _LAST_LETTERS = re.compile(rf"[^\W\d_]{{1,{_MAX_PIECE}}}"), re.compile(r"[^\W\d_]+\Z")
+_DROP_CAPITAL = re.compile(rf"(?m)^([^\W\d_])(?:\r?\n){{1,2}}({_LETTERS.pattern})\b(?![{HYPHENS}])")
 
 
 def read_line_breaks(scene: Scene) -> None:
+    _read_hyphens(scene)
+    _read_drop_capitals(scene)
+
+
+def _read_drop_capitals(scene: Scene) -> None:
+    vocabulary, priors = scene.lexicon.vocabulary, scene.lexicon.space.log_priors
+    for match in _DROP_CAPITAL.finditer(scene.page.text):
+        capital, rest = match.groups()
+        if capital.isupper() and rest.islower() and not scene.page.seams[match.start() : match.end()].any():
+            whole, alone = vocabulary.ids.get(fold(capital + rest)), vocabulary.ids.get(rest)
+            # A line of A or I may be a word of its own.
+            if whole and (not alone or priors[whole] > priors[alone]):
+                scene.add_exact(*match.span(), capital + rest, scene.misread)
+
+
+def _read_hyphens(scene: Scene) -> None:
     text, vocabulary, last_break = scene.page.text, scene.lexicon.vocabulary, -1
     for match in _BREAK.finditer(text):
         start, end = match.span()

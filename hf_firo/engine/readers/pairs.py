@@ -18,7 +18,7 @@ _LOOK_AHEAD = 8
 
 
 @helper
-def _writable(table: np.ndarray, flags: np.ndarray, key: np.uint64) -> int:
+def writable(table: np.ndarray, flags: np.ndarray, key: np.uint64) -> int:
     word = look_up(table, key)
     return int64(word if word != MISSING and flags[word] & (WRITABLE | OFFENSIVE) == WRITABLE else MISSING)
 
@@ -53,7 +53,7 @@ def _pairs(tokens: Tokens, points: np.ndarray, table: np.ndarray, flags: np.ndar
         if token < 0 or not keys[token]:
             continue
         start, gap, end = int64(tokens.starts[token]), int64(tokens.ends[token]), int64(tokens.ends[after])
-        whole = _writable(table, flags, keys[token])
+        whole = writable(table, flags, keys[token])
         if whole != MISSING:
             start_member(out, row, whole, int64(_JOIN_COST))
             row += 1
@@ -68,7 +68,7 @@ def _pairs(tokens: Tokens, points: np.ndarray, table: np.ndarray, flags: np.ndar
                 right = hash_span(
                     hash_span(SEED, points, characters, cut, gap), points, characters, max(cut, gap + 1), end
                 )
-                first, second = _writable(table, flags, left), _writable(table, flags, right)
+                first, second = writable(table, flags, left), writable(table, flags, right)
                 if MISSING not in (first, second) and may_join(decoder, first) and may_join(decoder, second):
                     start_member(out, row, first, int64(_SHIFT_COST))
                     out.words[row, 1], row = second, row + 1

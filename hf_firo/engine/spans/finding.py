@@ -20,7 +20,7 @@ from hf_firo.engine.text.words import ALIEN, BOUNDARY, NUMBER, ODD, PLAIN, PROTE
 _BARRIER, _PIECE, _EDGE, _WEAK_EDGE, _SIGN = range(5)
 _GLUED, _ONE_BLANK, _APART = range(3)
 
-_MAX_EDGE_SIGNS, MAX_WINDOW_TOKENS = 3, 5
+_MAX_EDGE_SIGNS, MAX_WINDOW_TOKENS, _MAX_FRAGMENT = 3, 5, 4
 # Fewer are initials or a formula.
 _MIN_PARTED_LETTERS = 4
 _SURE_COST, _EDGE_COST = 1.0, 2.5
@@ -174,7 +174,7 @@ def _add_windows(out: np.ndarray, count: int, line: _Line, decoder: Decoder, fir
         if line.roles[last] != _PIECE or tokens.cases[last] == SYMBOL:
             break
         length, size = tokens.ends[last] - tokens.starts[last], last - first + 1
-        suspects += line.priors[last] < (COMMON_LOG_PRIOR if length > 2 else _FUNCTION_WORD_LOG_PRIOR)
+        suspects += _is_suspect(line, last)
         singles, is_plain = singles + (length == 1), is_plain and tokens.kinds[last] == PLAIN
         if decoder.is_scan:
             is_worth = suspects > 0 or (size == 2 and min(line.priors[first], line.priors[last]) < -6)
@@ -185,6 +185,37 @@ def _add_windows(out: np.ndarray, count: int, line: _Line, decoder: Decoder, fir
         if line.gaps[last] != _ONE_BLANK:
             break
     return count
+
+
+@hot_helper
+def _is_suspect(line: _Line, token: int) -> bool:
+    is_short = line.tokens.ends[token] - line.tokens.starts[token] <= 2
+    return bool(line.priors[token] < (_FUNCTION_WORD_LOG_PRIOR if is_short else COMMON_LOG_PRIOR))
+
+
+@hot_helper
+def _is_fragment(line: _Line, token: int) -> bool:
+    is_short = line.tokens.ends[token] - line.tokens.starts[token] <= _MAX_FRAGMENT
+    return bool(is_short and line.roles[token] == _PIECE and line.tokens.kinds[token] == PLAIN)
+
+
+@hot_helper
+def _add_fragments(out: np.ndarray, count: int, line: _Line, decoder: Decoder, begin: int) -> int:
+    """More short pieces than a window holds, as PDF files give: s ta t i s t i ca l. From the first odd one on."""
+    if not _is_fragment(line, begin) or (line.gaps[begin - 1] == _ONE_BLANK and _is_fragment(line, begin - 1)):
+        return count
+    first, last, suspects, singles, token = begin, begin, 0, 0, begin
+    while token == begin or (line.gaps[token - 1] == _ONE_BLANK and _is_fragment(line, token)):
+        if _is_suspect(line, token):
+            first, last, suspects = first if suspects else token, token, suspects + 1
+        singles, token = singles + _is_single(line, token), token + 1
+    if 2 * suspects <= last - first or last - first < MAX_WINDOW_TOKENS or singles == token - begin:
+        return count
+    count, wider = (
+        _add(out, count, line, decoder, first, last, int64(SPACED)),
+        (max(first - 1, begin), min(last + 1, token - 1)),
+    )
+    return count if wider == (first, last) else _add(out, count, line, decoder, wider[0], wider[1], int64(SPACED))
 
 
 @kernel
@@ -204,7 +235,7 @@ def _find(
             line.gaps[token - 1] = min(blanks, _APART)
 
     # A token is an end of at most this many spans: of a run and of its part, four each, and of windows and others.
-    room = size * (2 * (_MAX_EDGE_SIGNS + 2) + MAX_WINDOW_TOKENS + 5)
+    room = size * (2 * (_MAX_EDGE_SIGNS + 2) + MAX_WINDOW_TOKENS + 6)
     out, count = np.empty((room, 4), np.int64), int64(0)
     run_start = spaced_start = int64(0)
     for token in range(1, size - 1):
@@ -229,6 +260,7 @@ def _find(
         if not decoder.is_scan and line.roles[token + 1] == _SIGN:
             count = _add_parted(out, count, line, decoder, token)
         if decoder.is_scan and line.roles[token] == _PIECE:
+            count = _add_fragments(out, count, line, decoder, int64(token))
             other = continuation(tokens, token, points, decoder.characters, seams)
             if other != NONE and tokens.starts[other] > tokens.ends[token] + 1 and line.roles[other] == _PIECE:
                 count = _add(out, count, line, decoder, token, other, int64(BROKEN))

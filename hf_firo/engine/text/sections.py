@@ -11,7 +11,7 @@ from hf_firo.engine.text.words import MAX_TOKEN_LENGTH
 SECTION_LENGTH = 60_000
 # Holds the widest window of the longest tokens, and the reach of protection beyond it.
 MARGIN = 8_000
-_BROKEN_WORD = re.compile(rf"[^\W\d_][{HYPHENS}=]\s+\Z")
+_BROKEN_WORD = re.compile(rf"(?:[^\W\d_][{HYPHENS}=]|(?<![^\n])[^\W\d_a-z])\s+\Z")
 
 
 class Section(NamedTuple):
@@ -26,26 +26,26 @@ class Section(NamedTuple):
     offset: int
 
 
-def _ends_in_hyphen(text: str, end: int) -> bool:
+def _ends_in_break(text: str, end: int) -> bool:
     return bool(_BROKEN_WORD.search(text, max(end - MAX_BREAK - 1, 0), end))
 
 
 def sections(pieces: Iterable[str], joins_lines: bool = False) -> Iterator[Section]:
     """A section ends at the last line feed of each piece, so complete lines never wait for more input.
 
-    With `joins_lines`, a line that ends in a hyphen does wait for the next.
+    With `joins_lines`, a line that ends in a hyphen or is a lone capital does wait for the next.
     """
     buffer, start, offset = "", 0, 0
     for piece in pieces:
         buffer += piece
         searched = max(start, len(buffer) - len(piece))
         end = buffer.rfind("\n", searched) + 1
-        while joins_lines and end and _ends_in_hyphen(buffer, end):
+        while joins_lines and end and _ends_in_break(buffer, end):
             end = buffer.rfind("\n", searched, end - 1) + 1
         if end:
             yield Section(buffer[:end], start, end, offset)
             # The next line's first word is a fragment if this line ends in one.
-            kept = max(end - MAX_BREAK - MAX_TOKEN_LENGTH, 0) if _ends_in_hyphen(buffer, end) else end
+            kept = max(end - MAX_BREAK - MAX_TOKEN_LENGTH, 0) if _ends_in_break(buffer, end) else end
         elif len(buffer) - start >= SECTION_LENGTH:
             end = len(buffer) - MARGIN
             yield Section(buffer, start, end, offset)
