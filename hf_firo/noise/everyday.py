@@ -8,7 +8,7 @@ from random import Random
 from hf_firo.engine.text.characters import fold
 
 # A capital inside a sentence, and a word that may take an affix.
-_NAME = re.compile(r"(?<=[^\W\d_A-Z,][ ]|[^\W\d_], )[^\W\d_a-z][^\W\d_A-Z]{2,}\b")
+_NAME = re.compile(r"(?<=[\w,] )[^\W\d_a-z][^\W\d_A-Z]{2,}\b")
 _STEM = re.compile(r"(?<= )[^\W\d_A-Z]{4,}(?= )")
 # Of the lines that can take one.
 _NAMED, _COINED, _MIXED = 0.2, 0.02, 0.012
