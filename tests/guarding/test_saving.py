@@ -163,6 +163,16 @@ def test_the_guards_own_options_and_the_verdicts_come_back(tiny_backbone, tmp_pa
     assert loaded.denoiser.options().reviewed == (("teh", "the", False),)
 
 
+def test_an_attackers_guard_with_a_denoiser_of_format_1(tiny_backbone, tmp_path):
+    shutil.copytree(tiny_backbone, tmp_path, dirs_exist_ok=True)
+    shutil.copytree(Path(__file__).parents[1] / "golden" / "format_1", tmp_path / "firo_guard")
+    saved = FORMAT_1 | {"denoiser": FORMAT_1["denoiser"] | {"noise_rate": 0.3}}
+    (tmp_path / "firo_guard" / "guard.json").write_text(json.dumps(saved))
+    loaded = load_guarded(tmp_path)
+    assert loaded.denoiser.options().noise == "attack"
+    assert loaded.read(["the govxrnment"]) == ["the government"]
+
+
 UPLOAD = """
 import sys
 from huggingface_hub import HfApi
