@@ -31,7 +31,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if name in arguments[:1]:
             command = importlib.import_module(f"{__name__}.{name}")
             subparser.description = command.__doc__
-            subparser.set_defaults(reviewed=None, inspect=None)  # INTERIM
             command.add_arguments(subparser)
             subparser.set_defaults(run=command.run)
     parsed, others = parser.parse_known_args(arguments)

@@ -74,4 +74,5 @@ class FiroConfig(PretrainedConfig):
 
     @classmethod
     def from_dict(cls, config_dict: dict[str, Any], **kwargs: Any) -> Any:
-        return super().from_dict(current_config(config_dict), **kwargs)
+        own = {"model_type": MODEL_TYPE, "format_version": FORMAT_VERSION}
+        return super().from_dict(current_config(own | config_dict), **kwargs)

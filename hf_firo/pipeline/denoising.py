@@ -19,7 +19,6 @@ from hf_firo.model.loaded import LoadedModel
 from hf_firo.model.network import FiroForTextDenoising, as_arrays
 from hf_firo.model.scoring import candidate_logits
 from hf_firo.model.tokenizer import FiroTokenizer
-from hf_firo.model.training_report import read_report
 from hf_firo.pipeline.denoiser import Denoiser
 from hf_firo.pipeline.options import checked_options
 
@@ -29,11 +28,15 @@ def _hides_device(record: logging.LogRecord) -> bool:
     return not str(record.msg).startswith("Device set to use")
 
 
-def _weight_stamps(module: Any) -> list[Any]:
+def _weight_stamps(model: Any) -> list[Any]:
     """Torch counts the changes to each tensor, but for those that were made in inference mode."""
-    tensors = (*module._parameters.values(), *module._buffers.values())
-    stamps: list[Any] = [(tensor.data_ptr(), tensor.is_inference() or tensor._version) for tensor in tensors]
-    return stamps + [_weight_stamps(child) for child in module._modules.values()]
+    modules, stamps = [model], []
+    # It runs for each call, and `parameters()` would take a tenth of a sentence's time.
+    for module in modules:
+        modules += module._modules.values()
+        for tensor in (*module._parameters.values(), *module._buffers.values()):
+            stamps.append((tensor.data_ptr(), tensor.is_inference() or tensor._version))
+    return stamps
 
 
 class TextDenoisingPipeline(Pipeline):
@@ -76,7 +79,6 @@ class TextDenoisingPipeline(Pipeline):
         model, tokenizer = self.model, self.tokenizer
         config = vars(model.config) | {"rescorer_weights": dict(model.config.rescorer_weights)}
         stamp = _weight_stamps(model), config, model.training_report, tokenizer, tokenizer.own_config()
-        stamp += (model.name_or_path,)  # type: ignore[assignment]  # INTERIM
         if self._light is None or self._light[0] != stamp:
             sizes: dict[str, Any] = {"batch_size": self._batch_size, "num_workers": self._num_workers}
             options = sizes | hub_access(model) | self._preprocess_params
@@ -91,8 +93,7 @@ class TextDenoisingPipeline(Pipeline):
             check_weights("the pipeline's model", weights, config)
             score = compiled_scorer(config, weights)
         of_tokenizer = tokenizer.own_config(), tokenizer.plain_lexicon
-        report = (model.name_or_path and read_report(model.name_or_path)) or model.training_report  # INTERIM
-        return LoadedModel(config, weights, *of_tokenizer, score, report, tokenizer.folder)
+        return LoadedModel(config, weights, *of_tokenizer, score, model.training_report, tokenizer.folder)
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_light": None}

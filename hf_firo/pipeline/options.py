@@ -15,7 +15,6 @@ from hf_firo.model.folder import TOKENIZER_CONFIG
 _LOADING_OPTIONS = {"local_files_only"}
 # They change the form of the results, which a guard or a certificate relies on.
 CALL_OPTIONS = ("is_split_into_words", "offset_unit")
-Options = Settings
 
 
 def _number(name: str, value: Any, kind: type, expected: str, in_range: Callable[[Any], bool]) -> Any:
@@ -117,6 +116,8 @@ def from_saved(saved: Any) -> dict[str, Any]:
     """Anyone may have written them, so they name no file and no model: `rescorer` only says that there is one."""
     try:
         ignore = [re.compile(**pattern) for pattern in saved.get("ignore", ())]
-        return checked_options(saved | {"ignore": ignore, "rescorer": bool(saved.get("rescorer")) or None})
+        # As rows, since a string would be read as the path of a file.
+        reviewed = [list(row) for row in saved.get("reviewed", ())]
+        return checked_options(saved | {"ignore": ignore, "reviewed": reviewed or None, "rescorer": bool(saved.get("rescorer")) or None})
     except (TypeError, ValueError, AttributeError, re.error) as error:
         raise damaged(TOKENIZER_CONFIG, "options that this hf-firo knows", f"an error: {error}") from error

@@ -2,6 +2,7 @@ import inspect
 import json
 import pickle
 import re
+import shutil
 import subprocess
 import sys
 
@@ -73,6 +74,14 @@ def test_saving_keeps_every_option_and_the_report(french_model, tmp_path, make):
         assert loaded.training_report() == json.loads((french_model / "training.json").read_text())
     changed = make(tmp_path, noise="human", threshold=None, reviewed=[("c", "d", False)]).options()
     assert (changed.noise, changed.threshold, changed.top_k, len(changed.reviewed)) == ("human", None, 2, 2)
+
+
+@pytest.mark.parametrize("options", [{"reviewed": "review.csv"}, {"model": "other"}, {"noise": 3}, ["noise"]])
+def test_saved_options_are_checked_and_name_no_file(french_model, tmp_path, options):
+    file = shutil.copytree(french_model, tmp_path / "model") / "tokenizer_config.json"
+    file.write_text(json.dumps(json.loads(file.read_text()) | {"options": options}))
+    with pytest.raises(ValueError, match=r"options .* in tokenizer_config\.json"):
+        Denoiser(file.parent)
 
 
 def test_weights_in_shards_and_in_bfloat16_load(french_model, tmp_path):
