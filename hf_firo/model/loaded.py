@@ -37,7 +37,7 @@ def _rescored(score: Scorer, rescore: Callable[..., np.ndarray], weights: Any, a
     return rescore(analysis, score(analysis), weights)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class LoadedModel:
     """The content of a folder, in the current format. Read-only, so threads may share it."""
 
@@ -49,6 +49,7 @@ class LoadedModel:
     report: dict[str, Any] = field(default_factory=dict)  # training.json
     folder: Path | None = None
     priors: Priors = field(init=False)
+    _last_engine: Engine | None = field(init=False, default=None)
 
     def __post_init__(self) -> None:
         self.priors = priors_of(self.tokenizer_config["priors"])
@@ -59,6 +60,15 @@ class LoadedModel:
             )
 
     def engine(self, settings: Settings) -> Engine:
+        # Most calls have the settings of the one before.
+        if (engine := self._last_engine) is None or engine.settings is not settings:
+            engine = self._last_engine = self._new_engine(settings)
+        return engine
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_last_engine": None}
+
+    def _new_engine(self, settings: Settings) -> Engine:
         config, score, rescorer = self.config, self.score, settings.rescorer
         lexicon = with_own_words(self.lexicon, self.tokenizer_config["user_words"], settings.vocabulary)
         if rescorer is not None:

@@ -1,11 +1,15 @@
 """The `text-denoising` pipeline: a `Denoiser` in the form of transformers."""
 
+import copy
 import logging
 import os
 from functools import partial
+from itertools import chain
+from operator import attrgetter
 from typing import Any
 
 from huggingface_hub import CommitInfo
+from torch import Tensor
 from transformers import Pipeline
 
 from hf_firo import TASK
@@ -28,15 +32,29 @@ def _hides_device(record: logging.LogRecord) -> bool:
     return not str(record.msg).startswith("Device set to use")
 
 
-def _weight_stamps(model: Any) -> list[Any]:
-    """Torch counts the changes to each tensor, but for those that were made in inference mode."""
-    modules, stamps = [model], []
-    # It runs for each call, and `parameters()` would take a tenth of a sentence's time.
-    for module in modules:
-        modules += module._modules.values()
-        for tensor in (*module._parameters.values(), *module._buffers.values()):
-            stamps.append((tensor.data_ptr(), tensor.is_inference() or tensor._version))
-    return stamps
+class _Stamp:
+    """Shows whether a model and a tokenizer have changed, in a few microseconds."""
+
+    def __init__(self, model: FiroForTextDenoising, tokenizer: FiroTokenizer) -> None:
+        tables = [table for part in model.modules() for table in (part._modules, part._parameters, part._buffers)]
+        self._members = [table.values() for table in tables if table]
+        self._tensors = [*model.parameters(), *model.buffers()]
+        # Torch counts the changes to each tensor, but for those that were made in inference mode.
+        self._counted = [tensor for tensor in self._tensors if not tensor.is_inference()]
+        # Holding the members keeps their ids from being used again.
+        self._held = model, tokenizer, list(chain(*self._members))
+        self._marks, self._settings = self._marks_of(model, tokenizer), copy.deepcopy(_settings_of(model, tokenizer))
+
+    def _marks_of(self, model: FiroForTextDenoising, tokenizer: FiroTokenizer) -> list[int]:
+        identities = map(id, chain((model, tokenizer), *self._members))
+        return [*identities, *map(Tensor.data_ptr, self._tensors), *map(attrgetter("_version"), self._counted)]
+
+    def holds(self, model: FiroForTextDenoising, tokenizer: FiroTokenizer) -> bool:
+        return self._marks == self._marks_of(model, tokenizer) and self._settings == _settings_of(model, tokenizer)
+
+
+def _settings_of(model: FiroForTextDenoising, tokenizer: FiroTokenizer) -> tuple[Any, ...]:
+    return vars(model.config), model.training_report, tokenizer.user_words, tokenizer.init_kwargs["priors"]
 
 
 class TextDenoisingPipeline(Pipeline):
@@ -49,7 +67,7 @@ class TextDenoisingPipeline(Pipeline):
     _load_tokenizer = True  # type: ignore[assignment]
     model: FiroForTextDenoising
     tokenizer: FiroTokenizer
-    _light: tuple[Any, Denoiser] | None = None
+    _light: tuple[_Stamp, Denoiser] | None = None
 
     def __init__(self, model: FiroForTextDenoising, tokenizer: FiroTokenizer | None = None, **kwargs: Any) -> None:
         if not isinstance(model, FiroForTextDenoising) or not isinstance(tokenizer, FiroTokenizer):
@@ -77,13 +95,11 @@ class TextDenoisingPipeline(Pipeline):
     def light(self) -> Denoiser:
         """The `Denoiser` of this pipeline. It is made anew if the model has changed, as by training."""
         model, tokenizer = self.model, self.tokenizer
-        config = vars(model.config) | {"rescorer_weights": dict(model.config.rescorer_weights)}
-        stamp = _weight_stamps(model), config, model.training_report, tokenizer, tokenizer.own_config()
-        if self._light is None or self._light[0] != stamp:
+        if (light := self._light) is None or not light[0].holds(model, tokenizer):
             sizes: dict[str, Any] = {"batch_size": self._batch_size, "num_workers": self._num_workers}
             options = sizes | hub_access(model) | self._preprocess_params
-            self._light = stamp, Denoiser(self._loaded(), device=model.device, **options)
-        return self._light[1]
+            light = self._light = _Stamp(model, tokenizer), Denoiser(self._loaded(), device=model.device, **options)
+        return light[1]
 
     def _loaded(self) -> LoadedModel:
         model, tokenizer = self.model, self.tokenizer

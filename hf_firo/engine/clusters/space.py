@@ -37,6 +37,33 @@ class Misspellings(NamedTuple):
     proposals: np.ndarray  # [pairs, 3]: the right word, the word after it or NONE, the cost
 
 
+class _Plan(NamedTuple):
+    """How to search for each word."""
+
+    reaches: np.ndarray  # in edits
+    listed: np.ndarray  # [2, words]: its first and last row among the known misspellings
+    split_lengths: np.ndarray  # its length if it may be two words, or 0
+    has_known: bool
+    has_lone_letter: bool
+
+
+@kernel
+def _plan(queries: Queries, misspelt: np.ndarray, flags: np.ndarray, log_priors: np.ndarray) -> _Plan:
+    size, has_known, has_lone_letter = len(queries.ids), False, False
+    reaches, listed, split_lengths = np.empty(size, np.int8), np.empty((2, size), np.int64), np.empty(size, np.int8)
+    for word in range(size):
+        own, length, key = queries.ids[word], queries.spellings.lengths[word], queries.spellings.hashes[word]
+        is_known = own != NONE
+        is_common = is_known and log_priors[own] > _COMMON_LOG_PRIOR
+        reaches[word] = 1 + (length > 3 + is_known and not is_common) + (length > 6 and not is_known)
+        split_lengths[word] = 0 if is_known and flags[own] & IN_WORD_LIST else length
+        listed[0, word] = listed[1, word] = np.searchsorted(misspelt, key)
+        while listed[1, word] < len(misspelt) and misspelt[listed[1, word]] == key:
+            listed[1, word] += 1
+        has_known, has_lone_letter = has_known or is_known, has_lone_letter or (length == 1 and not is_known)
+    return _Plan(reaches, listed, split_lengths, has_known, has_lone_letter)
+
+
 @kernel
 def _gather(
     listed: np.ndarray,
@@ -142,7 +169,8 @@ class OutputSpace:
         """
         spellings = spell(words, self.vocabulary.letter_codes)
         queries = Queries(spellings, sound_keys(spellings, self._sound_rules), ids, stretched)
-        listed = np.zeros((2, len(words)), dtype=np.int64)
+        plan = _plan(queries, self.misspellings.hashes, self.flags, self.log_priors)
+        listed = plan.listed if self.kind == "typos" else np.zeros_like(plan.listed)
         parts = np.empty((len(words), 0, 2), dtype=np.int32)
         size, margin = MAX_CLUSTER_SIZE, np.inf
         if self._members:
@@ -151,31 +179,27 @@ class OutputSpace:
             near = self.within(words, 1, size)
         else:
             size, margin = _CLUSTER_SIZE, _MARGIN
-            near = self._near(self._index, queries, *(_QUICK_PROPOSALS if quick else _PROPOSALS))
+            near = self._near(self._index, queries, plan, *(_QUICK_PROPOSALS if quick else _PROPOSALS))
             if hostile:
                 near = np.concatenate([self._trick_index.near(spellings), near], axis=1)
-            listed[:] = [self.misspellings.hashes.searchsorted(spellings.hashes, side) for side in ("left", "right")]
-            may_be_two = (ids == NONE) | (self.flags[ids] & IN_WORD_LIST == 0)
-            parts = find_parts(point_rows(words), spellings.lengths * may_be_two, self.vocabulary.table)
+            parts = find_parts(point_rows(words), plan.split_lengths, self.vocabulary.table)
             # A letter too rare to be in the vocabulary is a name or a variable.
-            near[(spellings.lengths == 1) & (ids == NONE)] = NONE
+            if plan.has_lone_letter:
+                near[(spellings.lengths == 1) & (ids == NONE)] = NONE
         if self._own_index is not None:
             # A word with a letter that the alphabet lacks can only be a slip for one of the user's words.
             outside = [any(map(str.isalpha, self.vocabulary.other_letters(word))) for word in words]
             near[outside], parts[outside] = NONE, NONE
-            near = np.concatenate([self._near(self._own_index, queries, *_PROPOSALS), near], axis=1)
+            near = np.concatenate([self._near(self._own_index, queries, plan, *_PROPOSALS), near], axis=1)
         starts, proposals = _gather(
             self.misspellings.proposals, listed, near, parts, self.spellings.lengths, self.flags, self.log_priors
         )
         vocabulary = self.spellings, self._sounds, self.flags, self.log_priors
         return rank(queries, starts, proposals, *vocabulary, self.costs, self._letters, hostile, size, margin)
 
-    def _near(self, index: Index, queries: Queries, limit: int, margin: float) -> np.ndarray:
-        lengths, known = queries.spellings.lengths, queries.ids != NONE
-        common = known & (self.log_priors[queries.ids] > _COMMON_LOG_PRIOR)
-        reaches = np.int8(1) + ((lengths > 3 + known) & ~common) + ((lengths > 6) & ~known)
+    def _near(self, index: Index, queries: Queries, plan: _Plan, limit: int, margin: float) -> np.ndarray:
         # A known word finds itself, which says nothing of how likely its rivals are.
-        margin = np.inf if known.any() else margin
+        margin, reaches = np.inf if plan.has_known else margin, plan.reaches
         return search(index, self.spellings, self.log_priors, queries.spellings, queries.sounds, reaches, limit, margin)
 
     def _custom_members(self, words: Sequence[str]) -> np.ndarray:
