@@ -48,7 +48,7 @@ def _exercise(denoise: Any) -> None:
         for options in ({}, others):
             # Alone, a text meets the empty arrays that a batch never has.
             for batch_size in (None, 1):
-                denoise(["", *texts], noise=noise, batch_size=batch_size, **options)
+                denoise(["", "fr33 m0ney", *texts], noise=noise, batch_size=batch_size, **options)
             list(denoise.with_options(noise=noise, **options).stream(f"{text}\n" for text in texts))
 
 

@@ -68,7 +68,10 @@ class KernelCache(NullCache):
         # Such code holds addresses in this process.
         if result.library.has_dynamic_globals:
             return
-        content = serialize.dumps((signature, result._reduce()))
+        *code, environments = result._reduce()
+        # Loading one imports the module of its function. Those for NumPy's functions bring SciPy, and hold nothing.
+        needed = [one for one in environments if one.consts or not one.globals["__name__"].startswith("numba.np.")]
+        content = serialize.dumps((signature, (*code, needed)))
         name, _ = self._names(signature, result.codegen.magic_tuple())
         if not _cache.keep(name, lambda path: path.write_bytes(content)):
             _cache.report_no_cache()

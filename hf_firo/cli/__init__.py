@@ -1,6 +1,8 @@
 """The `firo` command."""
 
 import argparse
+import atexit
+import gc
 import importlib
 import os
 import sys
@@ -22,6 +24,8 @@ _COMMANDS = {
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    # The last collection would take a tenth of a short run, to free memory that the system frees anyway.
+    atexit.register(gc.freeze)
     parser = argparse.ArgumentParser(prog="firo", description="Repair typos; train, test and publish models that do.")
     parser.add_argument("--version", action="version", version=f"hf-firo {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")

@@ -12,7 +12,7 @@ from safetensors.numpy import save_file
 from transformers import AutoModel, AutoTokenizer, pipeline
 
 import hf_firo
-from hf_firo.model.table_layout import FORMAT_1_TABLES, FORMAT_2_TABLES
+from hf_firo.model import table_layout
 
 FORMAT_1 = Path(__file__).parents[1] / "golden" / "format_1"
 TABLES, WEIGHTS = "tables.safetensors", "model.safetensors"
@@ -65,11 +65,10 @@ def edit_words(folder, how):
 
 
 def test_the_layout_covers_every_table(french_model):
-    assert read(french_model / TABLES)[0].keys() == FORMAT_2_TABLES.keys()
-    assert read(FORMAT_1 / TABLES)[0].keys() == FORMAT_1_TABLES.keys()
+    assert read(french_model / TABLES)[0].keys() == table_layout.TABLES.keys()
 
 
-@pytest.mark.parametrize("name", FORMAT_1_TABLES)
+@pytest.mark.parametrize("name", sorted(read(FORMAT_1 / TABLES)[0]))
 def test_a_table_of_another_type_or_shape_is_refused(old, name):
     for how in (lambda a: a.astype(np.int64), lambda a: a[None], lambda a: a[..., :-1] if a.ndim else [a]):
         shutil.copy(FORMAT_1 / TABLES, old)
@@ -192,7 +191,7 @@ def mangle(folder, random):
         file.write_bytes(flipped(file.read_bytes(), random.choice([2000, 30_000])))
 
 
-def load_mangled(folder, copy, seeds, expected, noises=("human",)):
+def load_mangled(folder, copy, seeds, expected, noises=("human", "attack")):
     torch.set_num_threads(1)
     for seed in seeds:
         print("seed", seed, flush=True)
@@ -201,18 +200,18 @@ def load_mangled(folder, copy, seeds, expected, noises=("human",)):
             denoise = load(copy)
         except (ValueError, OSError):
             continue
-        [result] = denoise(TEXT, noise_rate=0.3, top_k=3)
+        [result] = denoise(TEXT, noise="attack", top_k=3)
         assert all(0 <= correction["score"] <= 1 for correction in result["corrections"])
         assert expected in (None, result)
         words = denoise.tokenizer.convert_ids_to_tokens(list(range(4, min(denoise.tokenizer.vocab_size, 5005))))
         for noise in noises:
-            denoise([*words, "l.e ga-\nrçon $œur m0n é l è v e 1a cr*me ﬁ"], noise=noise, noise_rate=0.3)
+            denoise([*words, "l.e ga-\nrçon $œur m0n é l è v e 1a cr*me ﬁ"], noise=noise)
 
 
 @pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="A new process is slow to start.")
 @pytest.mark.parametrize("has_checksums", [False, True])
 def test_flipped_bits_give_an_error_or_a_sound_model(old, new, tmp_path, has_checksums):
-    [result] = load(old)(TEXT, noise_rate=0.3, top_k=3)
+    [result] = load(old)(TEXT, noise="attack", top_k=3)
     job = (new, tmp_path / "copy", range(40), result) if has_checksums else (old, tmp_path / "copy", range(60), None)
     child = multiprocessing.get_context("fork").Process(target=load_mangled, args=job, daemon=True)
     child.start()
@@ -221,7 +220,7 @@ def test_flipped_bits_give_an_error_or_a_sound_model(old, new, tmp_path, has_che
 
 
 @pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="A new process is slow to start.")
-def test_flipped_bits_in_format_2_give_an_error_or_a_sound_model(french_model, tmp_path):
+def test_flipped_bits_in_the_current_format_give_an_error_or_a_sound_model(french_model, tmp_path):
     folder, noises = shutil.copytree(french_model, tmp_path / "model"), ("attack", "ocr")
     for name in ("config.json", "tokenizer_config.json"):
         edit_json(folder / name, checksums=None)
