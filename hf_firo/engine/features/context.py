@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hf_firo._jit import hot_helper, int64, kernel
+from hf_firo._jit import helper, hot_helper, int64, kernel
 from hf_firo.engine.clusters.members import (
     DETAILS,
     LISTED,
@@ -94,22 +94,28 @@ def _put(out: Context, at: int, word: int, case: int, state: int, foreignness: f
     return at + 1
 
 
-@kernel
-def read_context(
+class _Owners(NamedTuple):
+    """For each token: the best span over it, with its member and its lead; and the lead of the token alone."""
+
+    spans: np.ndarray
+    rows: np.ndarray
+    leads: np.ndarray
+    own_leads: np.ndarray
+
+
+@helper
+def _find_owners(
     tokens: Tokens,
     found: Readings,
-    known: Clusters,
-    evidence: TokenEvidence,
+    likelihoods: np.ndarray,
     counts: Counts,
     flags: np.ndarray,
     channel: Channel,
-) -> Context:
-    """Of spans that overlap, the one that gains most over the guesses for its single tokens is taken, if any."""
-    size, likelihoods, (spans, readings) = len(tokens.ids), evidence.likelihoods, found
-    kept = Clusters(known.starts[:0], np.empty((1, MAX_READING_WORDS), np.int32), np.empty((1, DETAILS), np.int8))
-    # For each token: the best span over it, with its member and its lead.
-    owners, rows = np.full(size, NONE, np.int64), np.full(size, NONE, np.int64)
-    leads, own_leads, room = np.zeros(size, np.float64), np.zeros(size, np.float64), 2 * size
+    kept: Clusters,
+    owners: _Owners,
+) -> int:
+    """Returns how many words their guesses may add."""
+    (spans, readings), room = found, 0
     for is_wide in range(2):
         for span in range(len(spans)):
             first, last, form, _ = spans[span]
@@ -117,25 +123,31 @@ def read_context(
                 continue
             row, lead = _guess(readings, int64(span), tokens, first, last, likelihoods, counts, flags, channel, kept)
             if not is_wide:
-                owners[first], rows[first], own_leads[first] = span, row, lead
+                owners.spans[first], owners.rows[first], owners.own_leads[first] = span, row, lead
             else:
                 for token in range(first, last + 1):
-                    lead -= own_leads[token]
+                    lead -= owners.own_leads[token]
                 for token in range(first, last + 1):
-                    if lead > leads[token]:
-                        owners[token], rows[token], leads[token] = span, row, lead
+                    if lead > owners.leads[token]:
+                        owners.spans[token], owners.rows[token], owners.leads[token] = span, row, lead
             room += 0 if row == NONE else word_count(readings.words, row)
+    return room
 
-    out = Context(
-        np.empty(room, np.int64),
-        np.empty(room, np.int8),
-        np.empty(room, np.int8),
-        np.empty(room, np.float32),
-        np.empty(room, np.int64),
-        np.empty(room, np.int64),
-        np.empty(room, np.int32),
-        np.empty((size, 2), np.int64),
-    )
+
+@helper
+def _write_guesses(
+    tokens: Tokens,
+    found: Readings,
+    known: Clusters,
+    evidence: TokenEvidence,
+    counts: Counts,
+    flags: np.ndarray,
+    channel: Channel,
+    kept: Clusters,
+    best: _Owners,
+    out: Context,
+) -> int:
+    (spans, readings), owners, rows, size, likelihoods = found, best.spans, best.rows, len(tokens.ids), evidence.likelihoods
     count = token = int64(0)
     while token < size:
         word, span, row, last, clusters = int64(tokens.ids[token]), owners[token], rows[token], token, readings
@@ -166,6 +178,35 @@ def read_context(
         for other in range(token, last + 1):
             out.places[other, 0], out.places[other, 1] = begin, count - 1
         token = last + 1
+    return count
+
+
+@kernel
+def read_context(
+    tokens: Tokens,
+    found: Readings,
+    known: Clusters,
+    evidence: TokenEvidence,
+    counts: Counts,
+    flags: np.ndarray,
+    channel: Channel,
+) -> Context:
+    """Of spans that overlap, the one that gains most over the guesses for its single tokens is taken, if any."""
+    size = len(tokens.ids)
+    kept = Clusters(known.starts[:0], np.empty((1, MAX_READING_WORDS), np.int32), np.empty((1, DETAILS), np.int8))
+    owners = _Owners(np.full(size, NONE, np.int64), np.full(size, NONE, np.int64), np.zeros(size), np.zeros(size))
+    room = 2 * size + _find_owners(tokens, found, evidence.likelihoods, counts, flags, channel, kept, owners)
+    out = Context(
+        np.empty(room, np.int64),
+        np.empty(room, np.int8),
+        np.empty(room, np.int8),
+        np.empty(room, np.float32),
+        np.empty(room, np.int64),
+        np.empty(room, np.int64),
+        np.empty(room, np.int32),
+        np.empty((size, 2), np.int64),
+    )
+    count = _write_guesses(tokens, found, known, evidence, counts, flags, channel, kept, owners, out)
     return Context(
         out.ids[:count],
         out.cases[:count],

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hf_firo._jit import hot_helper, int64, kernel
+from hf_firo._jit import helper, hot_helper, int64, kernel
 from hf_firo.engine.clusters.members import DETAILS, NONE, Clusters, copy_member
 from hf_firo.engine.clusters.vocabulary import OWN
 from hf_firo.engine.features.context import Context
@@ -89,6 +89,26 @@ def _look_ahead(scene: _Scene, known: Clusters, token: int) -> None:
             prefetch_bigram(scene.counts, rival, right)
 
 
+@helper
+def _add_doubts(scene: _Scene, found: Readings, known: Clusters, exhaustive: bool, doubts: Doubts) -> int:
+    (spans, readings), tokens, flags, channel = found, scene.tokens, scene.flags, scene.channel
+    count = span = int64(0)
+    for token in range(1, len(tokens.ids) - 1):
+        _look_ahead(scene, known, int64(min(token + _LOOK_AHEAD, len(tokens.ids) - 2)))
+        word, is_span = int64(tokens.ids[token]), False
+        while span < len(spans) and spans[span, FIRST] == token:
+            (_, last, form, _), before = spans[span], count
+            takes_all = form in (PLAIN_WORD, PAIR) and UNKNOWN in (word, int64(tokens.ids[last]))
+            count = _add_doubt(scene, readings, span, token, last, takes_all, doubts, count)
+            if count > before:
+                doubts.spans[before] = span
+            span, is_span = span + 1, is_span or last == token
+        is_rivalled = exhaustive or has_rivals(tokens, token, channel)
+        if tokens.kinds[token] == PLAIN and not flags[word] & OWN and not is_span and is_rivalled:
+            count = _add_doubt(scene, known, word, token, token, exhaustive, doubts, count)
+    return count
+
+
 @kernel
 def find_doubts(
     tokens: Tokens,
@@ -112,24 +132,8 @@ def find_doubts(
     words, details = np.empty((size, readings.words.shape[1]), np.int32), np.empty((size, DETAILS), np.int8)
     out = Clusters(np.zeros(most + 1, np.int32), words, details)
     doubts = Doubts(np.empty((most, 2), np.int64), np.empty((most, 2), np.int64), np.empty(most, np.int64), out)
-    scene, count, span = (
-        _Scene(tokens, context, unknown_likelihoods, counts, flags, channel, gates[0], gates[1]),
-        int64(0),
-        int64(0),
-    )
-    for token in range(1, len(tokens.ids) - 1):
-        _look_ahead(scene, known, int64(min(token + _LOOK_AHEAD, len(tokens.ids) - 2)))
-        word, is_span = int64(tokens.ids[token]), False
-        while span < len(spans) and spans[span, FIRST] == token:
-            (_, last, form, _), before = spans[span], count
-            takes_all = form in (PLAIN_WORD, PAIR) and UNKNOWN in (word, int64(tokens.ids[last]))
-            count = _add_doubt(scene, readings, span, token, last, takes_all, doubts, count)
-            if count > before:
-                doubts.spans[before] = span
-            span, is_span = span + 1, is_span or last == token
-        is_rivalled = exhaustive or has_rivals(tokens, token, channel)
-        if tokens.kinds[token] == PLAIN and not flags[word] & OWN and not is_span and is_rivalled:
-            count = _add_doubt(scene, known, word, token, token, exhaustive, doubts, count)
+    scene = _Scene(tokens, context, unknown_likelihoods, counts, flags, channel, gates[0], gates[1])
+    count = _add_doubts(scene, found, known, exhaustive, doubts)
     used = out.starts[count]
     candidates = Clusters(out.starts[: count + 1], words[:used], details[:used])
     return Doubts(doubts.tokens[:count], doubts.words[:count], doubts.spans[:count], candidates)

@@ -60,7 +60,7 @@ def new_beam(width: int) -> Beam:
     return Beam(np.empty(places, np.int64), states, costs, outlooks, np.empty(places, np.float64), ended)
 
 
-@helper
+@hot_helper
 def _push(beam: Beam, trie: Trie, at: int, node: int, past: int, tricks: int, edits: int, cost: float) -> None:
     if node == NONE:
         return
@@ -82,6 +82,11 @@ def _push(beam: Beam, trie: Trie, at: int, node: int, past: int, tricks: int, ed
     beam.states[at, slot, USED_TRICKS], beam.states[at, slot, EDITS] = tricks, edits
     beam.costs[at, slot], beam.outlooks[at, slot] = cost, outlook
     beam.ceilings[at] = min(beam.ceilings[at], outlook + _MARGIN)
+    if beam.sizes[at] == beam.costs.shape[1]:
+        # A full beam takes nothing that is worse than all it has.
+        for i in range(beam.sizes[at]):
+            outlook = max(outlook, beam.outlooks[at, i])
+        beam.ceilings[at] = min(beam.ceilings[at], outlook)
 
 
 @helper
