@@ -2,6 +2,8 @@
 
 try:
     from ._adversarial_training import AdversarialTrainingClassifier
+    from ._audit.auditing import audit
+    from ._audit.report import AuditReport
     from ._black_box import BlackBoxAttack
     from ._confident_pruning import ConfidentPruning
     from ._direct import DirectAttack
@@ -9,7 +11,7 @@ try:
     from ._plot import plot_regions
     from ._pruning import AdversarialPruning, AdversarialPruningClassifier
     from ._region_attack import RegionBasedAttack
-    from ._result import AttackResult
+    from ._result import AttackResult, CheckResult
     from ._robust_splitting import RobustForestClassifier
 except ModuleNotFoundError as error:
     raise ImportError(
@@ -22,13 +24,16 @@ __all__ = [
     "AdversarialPruningClassifier",
     "AdversarialTrainingClassifier",
     "AttackResult",
+    "AuditReport",
     "BlackBoxAttack",
+    "CheckResult",
     "ConfidentPruning",
     "DirectAttack",
     "RegionBasedAttack",
     "RobustForestClassifier",
     "astuteness",
     "astuteness_scorer",
+    "audit",
     "defscore",
     "empirical_robustness",
     "plot_regions",

@@ -15,13 +15,16 @@ from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted
 from tqdm.auto import tqdm
 
+from ._models.boosters import Booster
 from ._result import AttackResult, Finding
 from ._tables.by_name import check_bounds
 from ._tables.columns import Columns
 from ._tables.constraints import Constraints
-from ._validation import Floats, Mask, check_norm
+from ._validation import Floats, Mask, check_norm, classes_of
 
-Perturb = Callable[..., list[Finding]]
+Perturb = Callable[..., list[Any]]
+# Of the predictions for the points and for their rows.
+Judge = Callable[[NDArray[Any], NDArray[Any]], Mask]
 
 
 def predict(estimator: Any, rows: Floats) -> NDArray[Any]:
@@ -32,14 +35,19 @@ def predict(estimator: Any, rows: Floats) -> NDArray[Any]:
     return np.asarray(estimator.predict(rows if names is None else pd.DataFrame(rows, columns=names)))
 
 
-def check_classifier(estimator: Any) -> None:
+def check_fitted(estimator: Any) -> None:
     if isinstance(estimator, type) or not hasattr(estimator, "predict"):
-        raise TypeError(f"Expected a fitted scikit-learn classifier, got {estimator!r}.")
-    check_is_fitted(estimator, msg="Expected a fitted classifier, got an unfitted %(name)s. Call its fit first.")
-    if not hasattr(estimator, "classes_"):
-        raise TypeError(f"Expected a classifier, got {type(estimator).__name__}, which has no classes_.")
-    if np.ndim(estimator.classes_[0]):
+        raise TypeError(f"Expected a fitted scikit-learn classifier or regressor, got {estimator!r}.")
+    if not isinstance(estimator, Booster):
+        check_is_fitted(estimator, msg="Expected a fitted model, got an unfitted %(name)s. Call its fit first.")
+    if (classes := getattr(estimator, "classes_", None)) is not None and len(classes) and np.ndim(classes[0]):
         raise ValueError("Expected a classifier with one output, got several. Fit one classifier for each output.")
+
+
+def check_classifier(estimator: Any) -> None:
+    check_fitted(estimator)
+    if not len(classes_of(estimator)):
+        raise TypeError(f"Expected a classifier, got {type(estimator).__name__}, which has no classes_.")
 
 
 class Attack(BaseEstimator, ABC):
@@ -51,12 +59,12 @@ class Attack(BaseEstimator, ABC):
 
     def _remember(self, X: Any) -> None:
         """Check the shared parameters, and keep the training rows with their predictions."""
-        check_classifier(self.estimator)
         self._order, self._training = check_norm(self.norm), X
         self._set_up(None)
 
     def _set_up(self, attacked: Any) -> None:
         """Prepare for the columns of the training rows and of `attacked`."""
+        check_classifier(self.estimator)
         columns = Columns(self.estimator, [X for X in (self._training, attacked) if X is not None])
         self._use(Constraints(columns, self._order, self.bounds))
 
@@ -86,19 +94,25 @@ class Attack(BaseEstimator, ABC):
         attack = self._for(X)
         return attack._run(X, attack._perturb)
 
-    def _run(self, X: Any, perturb: Perturb, bounds: Any = None, target: Any = None) -> AttackResult:
+    def _inputs(self, X: Any, bounds: Any) -> tuple[NDArray[Any], ...]:
+        """The arguments of `_perturb`, for all of `X`."""
         constraints, columns = self._constraints, self._constraints.columns
         rows = columns.encode(X)
         boxes = constraints.boxes(rows, check_bounds(bounds, columns, X))
-        predictions = self._predict_attacked(X, rows)
-        findings = self._in_batches(perturb, rows, predictions, *boxes)
+        return rows, self._predict_attacked(X, rows), *boxes
+
+    def _run(
+        self, X: Any, perturb: Perturb, bounds: Any = None, judge: Judge = np.not_equal, batch_size: int = 1
+    ) -> AttackResult:
+        constraints, columns = self._constraints, self._constraints.columns
+        rows, predictions, *boxes = self._inputs(X, bounds)
+        findings = self._in_batches(perturb, rows, predictions, *boxes, least=batch_size)
 
         points = rows.copy()
         success = np.array([finding.point is not None for finding in findings], dtype=bool)
         for index in np.flatnonzero(success):
             points[index] = findings[index].point
-        reached = columns.predict(points[success])
-        success[success] = reached != predictions[success] if target is None else reached == target
+        success[success] = judge(columns.predict(points[success]), predictions[success])
 
         distances = np.where(success, constraints.distances(points, rows), np.nan)
         return AttackResult(
@@ -112,9 +126,9 @@ class Attack(BaseEstimator, ABC):
     def _predict_attacked(self, X: Any, rows: Floats) -> NDArray[Any]:
         return self._constraints.columns.predict(rows)
 
-    def _in_batches(self, perturb: Perturb, *per_row: NDArray[Any]) -> list[Finding]:
+    def _in_batches(self, perturb: Perturb, *per_row: NDArray[Any], least: int = 1) -> list[Any]:
         count, n_workers = len(per_row[0]), effective_n_jobs(self.n_jobs)
-        size = self._batch_size(count, n_workers)
+        size = max(self._batch_size(count, n_workers), min(least, count // n_workers))
         parts = ([values[start : start + size] for values in per_row] for start in range(0, count, size))
         # Even without workers, a call through `Parallel` costs a good part of what an easy row does.
         batches = (
@@ -122,7 +136,7 @@ class Attack(BaseEstimator, ABC):
             if n_workers == 1
             else Parallel(n_jobs=self.n_jobs, return_as="generator")(starmap(delayed(perturb), parts))
         )
-        findings: list[Finding] = []
+        findings: list[Any] = []
         with tqdm(total=count, desc=type(self).__name__, unit="row", disable=not self.progress) as bar:
             for batch in batches:
                 findings += batch

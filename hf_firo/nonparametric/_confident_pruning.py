@@ -24,7 +24,7 @@ class ConfidentPruning(Pruner):
     def __init__(
         self,
         *,
-        radius: float = 0.1,
+        radius: float | str = "auto",
         norm: str | float = "linf",
         margin: float = 0.45,
         failure_probability: float = 0.1,
@@ -62,5 +62,5 @@ class ConfidentPruning(Pruner):
             candidates, dissenters = protected & (signs == sign), confident != sign
             if candidates.any() and dissenters.any():
                 index = NearestNeighbors(n_neighbors=1, p=check_norm(self.norm)).fit(rows[dissenters])
-                protected[candidates] = index.kneighbors(rows[candidates])[0][:, 0] >= 2 * self.radius
+                protected[candidates] = index.kneighbors(rows[candidates])[0][:, 0] >= 2 * self.radius_
         return protected

@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy import sparse
+from scipy.spatial.distance import cdist
 from sklearn.neighbors import NearestNeighbors
 
 from ._validation import Floats, Indices
@@ -9,6 +10,7 @@ from ._validation import Floats, Indices
 # No query returns more pairs than this, even if everything conflicts.
 _PAIRS_PER_QUERY = 2**23
 _SAMPLED_ROWS = 200
+_METRICS = {1.0: "cityblock", 2.0: "euclidean", np.inf: "chebyshev"}
 
 
 class _Neighborhoods:
@@ -16,8 +18,7 @@ class _Neighborhoods:
 
     def __init__(self, rows: Floats, threshold: float, order: float) -> None:
         self._rows, self._threshold, self._order = rows, threshold, order
-        metric = {1.0: "manhattan", 2.0: "euclidean", np.inf: "chebyshev"}[order]
-        self._index = NearestNeighbors(metric=metric).fit(rows)
+        self._index = NearestNeighbors(metric=_METRICS[order]).fit(rows)
         # scikit-learn may expand a squared distance into dot products, whose rounding grows with the rows' length.
         longest = np.einsum("ij,ij->i", rows, rows).max() if order == 2 else 0.0
         self._squared_error = 1e-12 * (longest + threshold**2)
@@ -34,6 +35,17 @@ class _Neighborhoods:
             gaps = queries[first[batch]] - self._rows[second[batch]]
             close[batch] = np.linalg.norm(gaps, self._order, axis=1) <= self._threshold
         return first[close], second[close]
+
+
+def gentle_threshold(rows: Floats, labels: Indices, order: float) -> float:
+    """The largest distance at which about three quarters of each class have no conflict, and so cannot be removed."""
+    random, quartiles, classes = np.random.default_rng(0), [], np.unique(labels)
+    for label in classes if len(classes) > 1 else []:
+        sample = random.permutation(np.flatnonzero(labels == label))[: max(20, 2 * _SAMPLED_ROWS // len(classes))]
+        others = rows[labels != label]
+        nearest = np.array([cdist(rows[[row]], others, _METRICS[order]).min() for row in sample])
+        quartiles.append(np.quantile(nearest, 0.25, method="lower"))
+    return float(min(quartiles, default=0.0) * (1 - 1e-9))
 
 
 def conflict_graph(rows: Floats, labels: Indices, threshold: float, order: float, limit: int) -> sparse.csr_array:

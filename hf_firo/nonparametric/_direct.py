@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from sklearn.utils import check_consistent_length, column_or_1d
 
 from ._attack import Attack, predict
-from ._models.preprocessing import unwrap
+from ._models.layers import layers_of
 from ._result import Finding
 from ._validation import Floats, check_count, check_size
 
@@ -54,7 +54,7 @@ class DirectAttack(Attack):
         self._remember(X)
         self._labels = column_or_1d(y)
         check_consistent_length(self._rows, self._labels)
-        own_k = getattr(unwrap(self.estimator)[1], "n_neighbors", 1)
+        own_k = getattr(layers_of(self.estimator)[-1], "n_neighbors", 1)
         self._k = check_count("n_neighbors", own_k if self.n_neighbors is None else self.n_neighbors)
         n_steps = int(check_size("max_distance", self.max_distance) / check_size("step", self.step) + 1e-9)
         if not 1 <= n_steps <= _MOST_STEPS:

@@ -7,14 +7,15 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import _safe_indexing, check_consistent_length, column_or_1d
 
 from ._attack import Attack, check_classifier
-from ._models.preprocessing import dense, transform, unwrap
-from ._models.subject import is_instance
+from ._models.boosters import as_estimator
+from ._models.layers import around, inner, unwrap
+from ._models.preprocessing import dense, transform
+from ._models.subject import NEIGHBORS, is_xgboost
 from ._region_attack import RegionBasedAttack
 from ._tables.by_name import check_bounds
 from ._tables.columns import Columns
@@ -30,6 +31,7 @@ def empirical_robustness(attack: Attack, X: Any, y: Any) -> float:
     """
     if not isinstance(attack, Attack):
         raise TypeError(f"Expected a fitted attack, such as RegionBasedAttack(model).fit(X, y), got {attack!r}.")
+    check_classifier(as_estimator(attack.estimator))
     attack = attack._for(X)
     constraints = attack._constraints
     rows = constraints.columns.encode(X)
@@ -78,18 +80,18 @@ def astuteness(
 ) -> float:
     """The share of rows that `estimator` gets right and provably keeps right within `radius`.
 
-    It takes the estimators and parameters of `RegionBasedAttack`, with `immutable`, `integer`, `one_hot` and `costs`
-    as `constraints`. In a `Pipeline` of any transformers, they and the radius apply to the features as the last step
-    sees them; with `units="input"` they apply to the columns of `X`. Rows that `time_limit` leaves undecided count
-    as not robust, with a warning.
+    It takes the estimators and parameters of `RegionBasedAttack`, with `immutable`, `integer`, `one_hot`, `costs`,
+    `threshold` and `monotone` as `constraints`. In a `Pipeline` of any transformers, they and the radius apply to the
+    features as the last step sees them; with `units="input"` they apply to the columns of `X`. Rows that `time_limit`
+    leaves undecided count as not robust, with a warning.
     """
     _check_settings(radius, norm, units, time_limit, constraints)
-    check_classifier(estimator)
+    check_classifier(estimator := as_estimator(estimator))
     if units == "model":
         estimator, X = _last_step(estimator, X)
     attack = RegionBasedAttack(estimator, norm=norm, time_limit=time_limit, n_jobs=n_jobs, **constraints)
     # The attack needs the names and categories of X. A bare k-NN has better rows of its own to start from.
-    is_bare = isinstance(unwrap(estimator)[1], KNeighborsClassifier) and not unwrap(estimator)[0] and not constraints
+    is_bare = isinstance((parts := unwrap(estimator)).model, NEIGHBORS) and not parts.transformers and not constraints
     attack = attack.fit(None if is_bare else X)._for(X)
     columns = attack._constraints.columns
     rows = columns.encode(X)
@@ -99,17 +101,15 @@ def astuteness(
     limits = [np.broadcast_to(side, rows.shape)[correct] for side in check_bounds(bounds, columns, X)]
     if radius == 0 or not correct.any():
         return float(correct.mean())
-    result = attack._attack(_chosen(X, correct), target=None, bounds=limits, radius=radius)
-    robust = ~(result.distances <= radius) & (result.lower_bounds >= radius)
-    # A point may lie a hair outside the radius only because it steps across the boundary.
-    if n_undecided := np.count_nonzero(~robust & ~(result.distances <= radius * 1.001)):
+    result = attack.check(_chosen(X, correct), radius, bounds=limits)
+    if n_undecided := result.undecided.sum():
         warnings.warn(
             f"{n_undecided} of {len(rows)} rows were neither broken nor proven robust, and count as not robust. "
             "A larger time_limit may decide them.",
             UserWarning,
             stacklevel=2,
         )
-    return float(robust.sum() / len(rows))
+    return float(result.proven.sum() / len(rows))
 
 
 def astuteness_scorer(
@@ -144,19 +144,31 @@ def _check_settings(radius: float, norm: Any, units: str, time_limit: float | No
     check_choice("units", units, ("model", "input"))
     check_time_limit(time_limit)
     for name in constraints:
-        check_choice("each further parameter", name, ("immutable", "integer", "one_hot", "costs"))
+        check_choice(
+            "each further parameter", name, ("immutable", "integer", "one_hot", "costs", "threshold", "monotone")
+        )
 
 
 def _last_step(estimator: Any, X: Any) -> tuple[Any, Any]:
     """The model behind the transformers, if there are any, and the features that it sees."""
-    transformers, model = unwrap(estimator)
-    if not transformers:
+    parts = unwrap(estimator)
+    if not parts.transformers:
         return estimator, X
-    features = transform(transformers, X)
-    if sparse.issparse(features) and is_instance(model, "xgboost", "XGBClassifier"):
+    if parts.overriding is not None:
+        raise UnsupportedModelError(
+            f"Expected an estimator that predicts as its last step does, got a {type(parts.overriding).__name__} that "
+            "overrides how its library predicts."
+        )
+    # The outermost layer without transformers is kept whole, and the heads above it go around it again.
+    model = next(layer for layer in parts.layers if not unwrap(layer).transformers)
+    heads = [head for head in parts.heads if unwrap(head).transformers]
+    if heads and hasattr(inner(heads[-1]), "decision_function") != hasattr(model, "decision_function"):
+        raise UnsupportedModelError(f"Expected no defence within {type(heads[-1]).__name__}. Try units='input'.")
+    features = transform(parts.transformers, X)
+    if sparse.issparse(features) and is_xgboost(parts.model):
         # XGBoost takes the zeros of a sparse matrix for missing, so it must go on getting one.
-        return make_pipeline(FunctionTransformer(sparse.csr_matrix).fit(features), model), features.toarray()
-    return model, dense(features)
+        model = make_pipeline(FunctionTransformer(sparse.csr_matrix).fit(features), model)
+    return around(heads, model), dense(features)
 
 
 def _norms_differ(first: Attack, second: Attack) -> bool:

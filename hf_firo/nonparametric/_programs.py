@@ -1,7 +1,8 @@
 """A region's program, stated plainly in cvxpy. It is the reference for the fast paths and runs on any solver."""
 
+import warnings
+
 import cvxpy as cp
-import numpy as np
 
 from ._validation import Floats
 
@@ -18,13 +19,15 @@ def check_solver(solver: str, *, integer: bool) -> None:
             ) from error
 
 
-def shortest_step(normals: Floats, offsets: Floats, order: float, solver: str) -> Floats | None:
-    """Minimise ||step|| subject to normals @ step >= offsets. None if no step satisfies them."""
+def shortest_step(normals: Floats, offsets: Floats, order: float, solver: str) -> tuple[Floats | None, Floats | None]:
+    """Minimise ||step|| subject to normals @ step >= offsets. The step and the dual solution, each None if not found."""
     step = cp.Variable(normals.shape[1])
     size = cp.sum_squares(step) if order == 2 else cp.norm1(step) if order == 1 else cp.norm_inf(step)
-    problem = cp.Problem(cp.Minimize(size), [normals @ step >= offsets])
+    inside = normals @ step >= offsets
     try:
-        problem.solve(solver=solver)
-    except cp.SolverError as error:
-        raise RuntimeError(f"The solver {solver} failed on a region. Try another, or solver=None.") from error
-    return None if step.value is None else np.asarray(step.value, dtype=np.float64)
+        # The caller checks the answer, so a warning that it may be inaccurate says nothing.
+        with warnings.catch_warnings(action="ignore"):
+            cp.Problem(cp.Minimize(size), [inside]).solve(solver=solver)
+    except cp.SolverError:
+        return None, None
+    return step.value, inside.dual_value

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, _safe_indexing
 
-from ._conflicts import conflict_graph
+from ._conflicts import conflict_graph, gentle_threshold
 from ._cover import Cover, many_class_cover, two_class_cover
 from ._defended import DefendedClassifier, check_training_set
 from ._validation import Floats, Indices, check_choice, check_count, check_norm, check_size, check_time_limit
@@ -20,7 +20,7 @@ MAX_CONFLICTS = 20_000_000
 class Pruner(BaseEstimator, ABC):
     """A sampler in imbalanced-learn's manner that removes a vertex cover of the conflicts."""
 
-    radius: float
+    radius: float | str
     norm: str | float
     max_conflicts: int
 
@@ -30,21 +30,24 @@ class Pruner(BaseEstimator, ABC):
 
     def _conflicts(self, rows: Floats, labels: Indices) -> Any:
         limit = check_count("max_conflicts", self.max_conflicts)
-        graph = conflict_graph(rows, labels, 2 * self.radius, check_norm(self.norm), limit)
+        graph = conflict_graph(rows, labels, 2 * self.radius_, check_norm(self.norm), limit)
         self.n_conflicts_ = graph.nnz
         return graph
 
     def fit(self, X: Any, y: Any) -> Self:
         """Choose the rows to keep, as `sample_indices_`. Warns if no row of some class is among them."""
-        check_size("radius", self.radius, allow_zero=True)
         rows, y = check_training_set(self, X, y)
         self.classes_, labels = np.unique(y, return_inverse=True)
+        if isinstance(self.radius, str) and self.radius == "auto":
+            self.radius_ = gentle_threshold(rows, labels, check_norm(self.norm)) / 2
+        else:
+            self.radius_ = check_size("radius (or 'auto')", self.radius, allow_zero=True)
         removed, self.lower_bound_ = self._cover(rows, labels)
         self.sample_indices_ = np.flatnonzero(~removed)
         self.optimal_ = bool(removed.sum() == self.lower_bound_)
         if len(lost := np.delete(self.classes_, labels[~removed])):
             warnings.warn(
-                f"Pruning with radius={self.radius} removed every row of the classes {lost.tolist()}, so a model "
+                f"Pruning with radius={self.radius_} removed every row of the classes {lost.tolist()}, so a model "
                 "fitted on the rest never predicts them. Try a smaller radius, and check the scale of the features.",
                 UserWarning,
                 stacklevel=2,
@@ -66,7 +69,8 @@ class AdversarialPruning(Pruner):
     """Keeps the largest subset of rows in which different labels lie more than `2 * radius` apart.
 
     Args:
-        radius: The robustness radius. Rows of different labels conflict at a distance <= 2 * radius.
+        radius: The robustness radius. Rows of different labels conflict at a distance <= 2 * radius. "auto" takes
+            the largest at which about three quarters of each class have no conflict.
         norm: "l1", "l2" or "linf".
         method: For three or more classes; two are always solved exactly. "approx" removes at most twice the
             minimum. "exact" goes on to an integer program.
@@ -75,6 +79,7 @@ class AdversarialPruning(Pruner):
         max_conflicts: A radius that gives more conflicts than this is refused.
 
     Attributes:
+        radius_: The radius that was used.
         sample_indices_: The positions of the kept rows.
         n_conflicts_: The number of conflicting pairs before pruning.
         lower_bound_: No subset without conflicts removes fewer rows than this.
@@ -88,7 +93,7 @@ class AdversarialPruning(Pruner):
     def __init__(
         self,
         *,
-        radius: float = 0.1,
+        radius: float | str = "auto",
         norm: str | float = "linf",
         method: str = "approx",
         time_limit: float | None = 60.0,
@@ -129,7 +134,7 @@ class AdversarialPruningClassifier(DefendedClassifier):
         self,
         estimator: Any = None,
         *,
-        radius: float = 0.1,
+        radius: float | str = "auto",
         norm: str | float = "linf",
         method: str = "approx",
         time_limit: float | None = 60.0,

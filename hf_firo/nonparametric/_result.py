@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ._validation import Floats, Mask
 
@@ -58,3 +59,36 @@ class AttackResult:
         found = self.distances[self.success]
         mean = f", mean distance {found.mean():.4g}" if len(found) else ""
         return f"<AttackResult: {len(found)} of {len(self.distances)} rows flipped{mean}, {self.optimal.sum()} optimal>"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CheckResult:
+    """The outcome of a check at a radius, one entry for each row.
+
+    Attributes:
+        status: "proven" if no allowed point within the radius changes the prediction, "refuted" if one does, and
+            "undecided" if the search could not tell in its time.
+        points: For each refuted row such a point, not always the nearest; otherwise NaN.
+        distances: The distance from each row to its point; NaN where there is none.
+    """
+
+    status: NDArray[np.str_]
+    points: Any
+    distances: Floats
+
+    @property
+    def proven(self) -> Mask:
+        return self.status == "proven"
+
+    @property
+    def refuted(self) -> Mask:
+        return self.status == "refuted"
+
+    @property
+    def undecided(self) -> Mask:
+        return self.status == "undecided"
+
+    def __repr__(self) -> str:
+        return (
+            f"<CheckResult: {self.proven.sum()} proven, {self.refuted.sum()} refuted, {self.undecided.sum()} undecided>"
+        )

@@ -20,6 +20,12 @@ class UnsupportedModelError(TypeError, ValueError):
     """The estimator is sound, but its regions cannot be read exactly."""
 
 
+def classes_of(estimator: Any) -> NDArray[Any]:
+    """Empty for a regressor."""
+    classes = getattr(estimator, "classes_", None)
+    return np.asarray([] if classes is None else classes)
+
+
 def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"Expected {name} to be one of {', '.join(map(repr, choices))}, got {value!r}.")

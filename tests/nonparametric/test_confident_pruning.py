@@ -26,11 +26,11 @@ def test_follows_the_rule_of_wang_jha_and_chaudhuri():
 def test_keeps_everything_when_every_row_is_protected():
     y = np.repeat([0, 1], 300)
     X = np.random.default_rng(0).random((600, 2)) + 9 * y[:, None]
-    pruning = ConfidentPruning().fit(X, y)
+    pruning = ConfidentPruning(radius=0.1).fit(X, y)
     assert pruning.protected_.all()
     assert len(pruning.sample_indices_) == 600
 
 
 def test_refuses_three_classes():
     with pytest.raises(ValueError, match="Expected two classes, got 3"):
-        ConfidentPruning().fit([[0], [1], [2]], [0, 1, 2])
+        ConfidentPruning(radius=0.1).fit([[0], [1], [2]], [0, 1, 2])

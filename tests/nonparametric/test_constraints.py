@@ -24,7 +24,8 @@ def tree():
 def test_bounds_are_matched_by_name(attack, container):
     X = pd.DataFrame({"a": [0.0, 1], "b": [0.0, 1]})
     model, bounds = KNeighborsClassifier(1).fit(X, [0, 1]), (None, container({"b": 2, "a": 0.3}))
-    result = attack(model, bounds=bounds).fit(X, [0, 1]).attack(X[:1])
+    seed = {"random_state": 0} if attack is BlackBoxAttack else {}
+    result = attack(model, bounds=bounds, **seed).fit(X, [0, 1]).attack(X[:1])
     assert result.points.a[0] <= 0.3 < 0.7 < result.points.b[0]
     assert not result.optimal[0] or result.distances[0] == pytest.approx(0.7, abs=1e-6)
 

@@ -6,6 +6,7 @@ import pytest
 from imblearn.pipeline import make_pipeline as make_sampling_pipeline
 from scipy.spatial.distance import cdist
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.preprocessing import normalize
 from sklearn.tree import DecisionTreeClassifier
 
 from hf_firo.nonparametric import AdversarialPruning, AdversarialPruningClassifier
@@ -76,7 +77,7 @@ def test_data_frames_keep_their_index_and_types():
 
 def test_losing_a_class_warns_and_keeps_its_probability_column():
     with pytest.warns(UserWarning, match=r"every row of the classes \['b'\]"):
-        model = AdversarialPruningClassifier().fit([[0], [0.1], [0.2], [9]], ["a", "b", "a", "c"])
+        model = AdversarialPruningClassifier(radius=0.1).fit([[0], [0.1], [0.2], [9]], ["a", "b", "a", "c"])
     assert model.predict_proba([[0.1], [9]]).tolist() == [[1, 0, 0], [0, 0, 1]]
 
 
@@ -92,6 +93,19 @@ def test_too_many_conflicts_are_refused(halfmoon, limit, message):
 def test_bad_setting(setting):
     with pytest.raises(ValueError, match=f"Expected {next(iter(setting))}"):
         AdversarialPruning(**setting).fit([[0], [1]], [0, 1])
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("n_classes", [2, 4])
+@pytest.mark.parametrize("scale", [1e-3, 1, 1e3])
+def test_the_default_radius_keeps_most_of_every_class(n_classes, scale):
+    random = np.random.default_rng(0)
+    X = scale * normalize(random.normal(size=(400, 384)))
+    y = np.minimum(random.integers(12, size=400), n_classes - 1)
+    pruning = AdversarialPruning().fit(X, y)
+    assert np.all(np.bincount(y[pruning.sample_indices_]) >= 0.7 * np.bincount(y))
+    assert len(pruning.sample_indices_) < 400
+    assert 0.03 < pruning.radius_ / scale < 0.1
 
 
 def test_nan_is_located():

@@ -106,7 +106,7 @@ def test_workers_and_progress_bar(noisy_rows, capsys):
         (lambda X, y: KNeighborsClassifier(), NotFittedError, "unfitted KNeighborsClassifier"),
         (lambda X, y: KNeighborsClassifier, TypeError, "fitted scikit-learn classifier"),
         (lambda X, y: LogisticRegression().fit(X, y), TypeError, "got LogisticRegression. BlackBoxAttack"),
-        (lambda X, y: DecisionTreeRegressor().fit(X, y), TypeError, "Expected a classifier"),
+        (lambda X, y: DecisionTreeRegressor().fit(X, np.c_[y, y]), ValueError, "one output"),
         (lambda X, y: DecisionTreeClassifier().fit(X, np.c_[y, y]), ValueError, "one output"),
         (lambda X, y: make_pipeline(PCA(), KNeighborsClassifier()).fit(X, y), TypeError, "got PCA"),
     ],

@@ -1,14 +1,17 @@
-"""Reads an `LGBMClassifier` from its text form, without importing LightGBM."""
+"""Reads a LightGBM model from its text form, without importing LightGBM."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .._validation import UnsupportedModelError
-from .ensemble import Ensemble, Nodes, Tree, boosted, set_bits, without_sentinels
+from .._validation import UnsupportedModelError, classes_of
+from .ensemble import Ensemble, Link, Nodes, Tree, boosted, set_bits, without_sentinels
 
-_OBJECTIVES = ("binary", "cross_entropy", "multiclass", "multiclassova")
+CLASSIFIERS = ("binary", "cross_entropy", "multiclass", "multiclassova")
+_LOG = ("poisson", "gamma", "tweedie")
+_REGRESSORS = ("regression", "regression_l1", "huber", "fair", "quantile", "mape", *_LOG, *CLASSIFIERS[:2])
 # LightGBM reads any value up to this size as 0.
 _ZERO = float(np.float32(1e-35))
 # The bits of a node's decision type. The next two say what counts as missing.
@@ -16,35 +19,39 @@ _CATEGORICAL, _DEFAULT_LEFT = 1, 2
 _NOTHING_IS_MISSING, _ZERO_IS_MISSING = 0, 1
 
 
-def read_lightgbm(model: Any, sample: Any) -> Ensemble:
-    """`sample` is a row as the model gets it, or None."""
-    # Like `predict`, this stops at the best iteration. Averaging, as in boosting_type="rf", keeps the order of scores.
+def scores(model: Any, X: Any) -> Any:
+    return model.predict(X, raw_score=True)
+
+
+def read(model: Any, inputs: Sequence[Any]) -> Ensemble:
+    # Like `predict`, this stops at the best iteration.
     text = model.booster_.model_to_string().split("\nend of trees")[0]
     header, *saved = (dict(line.partition("=")[::2] for line in part.split("\n")) for part in text.split("\nTree="))
-    objective = header.get("objective", "custom").split()[0]
-    if objective not in _OBJECTIVES:
+    objective, *options = header.get("objective", "custom").split()
+    if objective not in (known := CLASSIFIERS if len(classes_of(model)) else _REGRESSORS) or "sqrt" in options:
         raise UnsupportedModelError(
-            f"Expected an LGBMClassifier with an objective among {_OBJECTIVES}, got {objective!r}."
+            f"Expected a LightGBM objective among {known}, without reg_sqrt, got {' '.join([objective, *options])!r}."
         )
     if any(tree.get("is_linear") == "1" for tree in saved):
-        raise UnsupportedModelError(
-            "Expected an LGBMClassifier with constant leaves, got linear_tree=True. Try BlackBoxAttack."
-        )
+        raise UnsupportedModelError("Expected LightGBM with constant leaves, got linear_tree=True. Try BlackBoxAttack.")
     if model.get_params().get("pred_early_stop"):
-        raise UnsupportedModelError(
-            "Expected an LGBMClassifier that uses all its trees, got pred_early_stop=True. Turn it off."
-        )
+        raise UnsupportedModelError("Expected LightGBM to use all its trees, got pred_early_stop=True. Turn it off.")
     n_scores = int(header["num_tree_per_iteration"])
+    scale = next((float(option.split(":")[1]) for option in options if option.startswith("sigmoid:")), 1.0)
+    scale *= n_scores / len(saved) if "average_output" in header else 1
+    kind = "logistic" if objective in CLASSIFIERS else "log" if objective in _LOG else "identity"
     types = np.array(" ".join(tree["decision_type"] for tree in saved).split(), dtype=np.int64)
     ensemble = boosted(
         [_tree(tree, index % n_scores) for index, tree in enumerate(saved)],
         np.zeros(n_scores),
+        None if objective == "multiclassova" else Link(kind, scale),
         # Far more than its sums need, as probabilities near 1 tie sooner than their scores.
         1e-12,
         rounds_to_float32=False,
         takes_nan=True,
         missing_range=(-_ZERO, _ZERO) if np.any(types >> 2 == _ZERO_IS_MISSING) else None,
     )
+    sample = inputs[-1] if inputs else None
     _add_categories(ensemble, header["feature_infos"].split(), model.booster_.pandas_categorical, sample)
     return ensemble
 

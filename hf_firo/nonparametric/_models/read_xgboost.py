@@ -1,41 +1,56 @@
-"""Reads an `XGBClassifier` from its JSON form, without importing XGBoost."""
+"""Reads an XGBoost model from its JSON form, without importing XGBoost."""
 
 import itertools
 import json
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from .._validation import Floats, UnsupportedModelError
-from .ensemble import Ensemble, Nodes, Tree, boosted, float64_cuts
+from .._validation import Floats, UnsupportedModelError, classes_of
+from .ensemble import Ensemble, Link, Nodes, Tree, boosted, float64_cuts
 
 _SIGMOID = ("binary:logistic", "reg:logistic")
-_OBJECTIVES = (*_SIGMOID, "binary:logitraw", "binary:hinge", "multi:softprob", "multi:softmax")
+_CLASSIFIERS = (*_SIGMOID, "binary:logitraw", "binary:hinge", "multi:softprob", "multi:softmax")
+_LOG = ("count:poisson", "reg:gamma", "reg:tweedie", "survival:cox", "survival:aft")
+_ERRORS = ("squarederror", "squaredlogerror", "pseudohubererror", "absoluteerror", "quantileerror")
+_REGRESSORS = (*_SIGMOID, *_LOG, "binary:logitraw", *(f"reg:{error}" for error in _ERRORS))
 _EPSILON = float(np.finfo(np.float32).eps)
 
 
-def read_xgboost(model: Any, sample: Any) -> Ensemble:
-    """`sample` is a row as the model gets it, or None."""
-    learner = json.loads(model.get_booster().save_raw("json"))["learner"]
+def scores(model: Any, X: Any) -> Any:
+    return model.predict(X, output_margin=True).astype(np.float64) - _border(model)
+
+
+def _border(model: Any) -> float:
+    """`predict` compares the output with 0.5, even where that is no probability."""
+    return 0.5 if len(classes_of(model)) and getattr(model, "objective", None) == "binary:logitraw" else 0.0
+
+
+def read(model: Any, inputs: Sequence[Any]) -> Ensemble:
+    learner, sample = json.loads(model.get_booster().save_raw("json"))["learner"], inputs[-1] if inputs else None
     booster = learner["gradient_booster"]
     if booster["name"] == "gblinear":
-        raise UnsupportedModelError("Expected an XGBClassifier of trees, got booster='gblinear'. Try BlackBoxAttack.")
-    intercepts = _intercepts(learner)
+        raise UnsupportedModelError("Expected an XGBoost model of trees, got booster='gblinear'. Try BlackBoxAttack.")
+    intercepts, link = _intercepts_and_link(learner, model)
     saved = booster.get("gbtree", booster)["model"]
     # After early stopping the later trees are kept, but not used.
     rounds = int(learner["attributes"].get("best_iteration", -2)) + 1
     count = saved["iteration_indptr"][rounds]
     if not count:
-        raise ValueError("Expected an XGBClassifier with at least one tree, got none. Set n_estimators >= 1.")
-    weights = booster.get("weight_drop") or [1.0] * count
+        raise ValueError("Expected an XGBoost model with at least one tree, got none. Set n_estimators >= 1.")
+    # XGBoost 3.4 moved dart's weights.
+    dropped = booster.get("weight_drop") or saved.get("weight_drop")
+    weights = dropped or [1.0] * count
     trees = [_tree(saved["trees"][index], saved["tree_info"][index], weights[index]) for index in range(count)]
     ensemble = boosted(
         trees,
         intercepts,
+        link,
         # One addition is off by half an epsilon at most. Dart takes four steps for each tree.
-        _EPSILON * (1.0 if "weight_drop" in booster else 0.3),
+        _EPSILON * (1.0 if dropped else 0.3),
         rounds_to_float32=True,
         takes_nan=True,
         missing_range=_missing_range(model.missing, sparse.issparse(sample)),
@@ -51,23 +66,24 @@ def _below(thresholds: Any) -> Floats:
     return float64_cuts(np.nextafter(np.asarray(thresholds, dtype=np.float32), np.float32(-np.inf)).astype(np.float64))
 
 
-def _intercepts(learner: dict[str, Any]) -> Floats:
+def _intercepts_and_link(learner: dict[str, Any], model: Any) -> tuple[Floats, Link | None]:
     objective, settings = learner["objective"]["name"], learner["learner_model_param"]
-    n_scores = max(int(settings["num_class"]), 1)
-    if objective not in _OBJECTIVES:
-        raise UnsupportedModelError(
-            f"Expected an XGBClassifier with an objective among {_OBJECTIVES}, got {objective!r}."
-        )
-    if int(settings["num_target"]) > 1 or (objective == "multi:softprob" and n_scores == 2):
+    n_scores, is_classifier = max(int(settings["num_class"]), 1), len(classes_of(model)) > 0
+    if objective not in (known := _CLASSIFIERS if is_classifier else _REGRESSORS):
+        raise UnsupportedModelError(f"Expected an XGBoost objective among {known}, got {objective!r}.")
+    gives_columns = objective == "multi:softprob" and n_scores == 2 and hasattr(model, "objective")
+    if int(settings["num_target"]) > 1 or gives_columns:
         raise ValueError(
-            "Expected a classifier with one output, got an XGBClassifier that predicts several columns. "
+            f"Expected a model with one output, got an {type(model).__name__} that predicts several columns. "
             "Fit one for each output, with objective='binary:logistic' for two classes."
         )
     base = np.broadcast_to(np.array(json.loads(settings["base_score"]), dtype=np.float32), n_scores)
+    link = None if is_classifier else Link("identity", epsilon=_EPSILON)
     if objective in _SIGMOID:
-        base = -np.log(1 / np.clip(base, 1e-6, 1 - 1e-6) - 1)
-    # `predict` compares the output with 0.5, even where that is no probability.
-    return base.astype(np.float64) - (0.5 if objective == "binary:logitraw" else 0.0)
+        base, link = -np.log(1 / np.clip(base, 1e-6, 1 - 1e-6) - 1), Link("logistic", epsilon=_EPSILON)
+    elif objective in _LOG:
+        base, link = np.log(base), Link("log", epsilon=_EPSILON)
+    return base.astype(np.float64) - _border(model), link
 
 
 def _tree(saved: dict[str, Any], first_class: int, weight: float) -> Tree:
@@ -116,7 +132,7 @@ def _add_categories(ensemble: Ensemble, types: list[str], stored: list[Any] | No
             ensemble.categories[feature] = given
         else:
             sets = [codes for node, codes in ensemble.left_codes.items() if ensemble.nodes.feature[node] == feature]
-            ensemble.codes[feature] = list(range(max(itertools.chain([0], *sets)) + 1))
+            ensemble.codes[feature] = sorted(set(itertools.chain(*sets)))
 
 
 def _stored_categories(stored: dict[str, Any], given: list[Any] | None) -> list[Any]:

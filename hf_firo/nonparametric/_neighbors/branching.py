@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._validation import Floats, Indices
+from .._validation import Floats, Indices, Mask
 from .voronoi import Voronoi
 
 _BOUNDING_RIVALS = 16
@@ -144,12 +144,53 @@ class NeighborBranching:
         )
 
 
-class PluralityBranching(NeighborBranching):
-    """For one given class of three or more, which may win with less than half of the votes.
+class QuotaBranching(NeighborBranching):
+    """For two classes and a cut-off, where the other class wins with `quota` votes."""
 
-    Who holds the other seats then matters. So a branch fixes the class's hardest row among the k nearest, and then
-    puts rows of any label inside or outside, the nearest first.
+    def __init__(self, voronoi: Voronoi, labels: Indices, label: int, n_neighbors: int, quota: int) -> None:
+        self._quota = quota
+        super().__init__(voronoi, labels, label, n_neighbors)
+
+    def _fewest_votes(self) -> int:
+        return self._quota
+
+    def _wins(self, targets: Indices) -> bool:
+        return len(targets) >= self._quota
+
+
+class _SeatBranching(NeighborBranching):
+    """For goals in which it matters who holds each seat, and which need a row of the label 1 among the k nearest.
+
+    A branch fixes the hardest such row, and then puts rows of any label inside or outside, the nearest first.
     """
+
+    def _welcome(self, members: Indices) -> Mask | None:
+        """The rows with which the members could still win. None if they cannot."""
+        raise NotImplementedError
+
+    def _expand(
+        self, branch: Branch, cutoff: float, offer: Callable[[Indices, Indices, float], None], win_ties: bool
+    ) -> Iterator[Branch]:
+        members = np.array([self._candidates[branch.ranks[0]], *branch.inside])
+        if (welcome := self._welcome(members)) is None:
+            return iter(())
+        undecided = welcome & (len(members) < self._k)
+        undecided[[*branch.outside, *self._candidates[branch.ranks[0] :]]] = False
+        outside = ~undecided
+        outside[members] = undecided[members] = False
+        step = self._voronoi.step_into(members, np.flatnonzero(outside), cutoff=cutoff, win_ties=win_ties)
+        if step is None or undecided.sum() < self._k - len(members):
+            return iter(())
+        if len(members) == self._k:
+            offer(members, np.flatnonzero(outside), self._voronoi.size(step))
+            return iter(())
+        branch = branch._replace(bound=max(branch.bound, self._voronoi.size(step)))
+        row = int(np.where(undecided, self._voronoi.squared_distances(step), np.inf).argmin())
+        return iter((branch._replace(inside=(*branch.inside, row)), branch._replace(outside=(*branch.outside, row))))
+
+
+class PluralityBranching(_SeatBranching):
+    """For one given class of three or more, which may win with less than half of the votes."""
 
     def __init__(self, voronoi: Voronoi, labels: Indices, target: int, n_neighbors: int) -> None:
         self._classes, self._target = labels, target
@@ -165,27 +206,30 @@ class PluralityBranching(NeighborBranching):
             (votes + (self._k - votes.sum()) * (np.arange(len(votes)) == self._target)).argmax() == self._target
         )
 
-    def _expand(
-        self, branch: Branch, cutoff: float, offer: Callable[[Indices, Indices, float], None], win_ties: bool
-    ) -> Iterator[Branch]:
-        members = np.array([self._candidates[branch.ranks[0]], *branch.inside])
+    def _welcome(self, members: Indices) -> Mask | None:
         votes = np.bincount(self._classes[members], minlength=self._n_classes)
         if not self._can_win(votes):
-            return iter(())
-        welcome = [len(members) < self._k and self._can_win(votes + vote) for vote in np.eye(len(votes), dtype=int)]
-        undecided = np.array(welcome)[self._classes]
-        undecided[[*branch.outside, *self._candidates[branch.ranks[0] :]]] = False
-        outside = ~undecided
-        outside[members] = undecided[members] = False
-        step = self._voronoi.step_into(members, np.flatnonzero(outside), cutoff=cutoff, win_ties=win_ties)
-        if step is None or undecided.sum() < self._k - len(members):
-            return iter(())
-        if len(members) == self._k:
-            offer(members, np.flatnonzero(outside), self._voronoi.size(step))
-            return iter(())
-        branch = branch._replace(bound=max(branch.bound, self._voronoi.size(step)))
-        row = int(np.where(undecided, self._voronoi.squared_distances(step), np.inf).argmin())
-        return iter((branch._replace(inside=(*branch.inside, row)), branch._replace(outside=(*branch.outside, row))))
+            return None
+        return np.array([self._can_win(votes + vote) for vote in np.eye(len(votes), dtype=int)])[self._classes]
+
+
+class MeanBranching(_SeatBranching):
+    """For a regressor: the mean of the neighbours' `values` is to be at least `level`."""
+
+    def __init__(self, voronoi: Voronoi, values: Floats, level: float, n_neighbors: int) -> None:
+        self._values, self._level = values, level
+        # The most that 0, 1, ... further rows can add.
+        self._most = np.append(0.0, np.sort(values)[::-1][:n_neighbors].cumsum())
+        super().__init__(voronoi, (values >= level).astype(int), 0, n_neighbors)
+
+    def _fewest_votes(self) -> int:
+        return 1
+
+    def _welcome(self, members: Indices) -> Mask | None:
+        total, n_seats = self._values[members].sum(), self._k - len(members)
+        if (total + self._most[n_seats]) / self._k < self._level:
+            return None
+        return (total + self._values + self._most[max(n_seats - 1, 0)]) / self._k >= self._level
 
 
 def _hardest_unexcused(steps: Floats, n_excused: int) -> Floats:

@@ -1,8 +1,13 @@
 """The shortest step into a polyhedron {step : normals @ step >= offsets} whose faces arrive in batches.
 
 A region's program is tiny, and cvxpy takes far longer to compile it than a solver takes to solve it,
-so the default path calls the solvers directly. Normals have unit length, and offsets are of order one.
+so the default path calls the solvers directly. Normals have unit length, and offsets are mostly of order one.
+
+No solver is taken at its word. For any weights >= 0, no step is shorter than weights @ offsets over the dual norm of
+weights @ normals. A solver's dual solution gives the weights, and the bound is computed here.
 """
+
+from typing import NamedTuple
 
 import highspy
 import numpy as np
@@ -11,14 +16,26 @@ from scipy.optimize import nnls
 from .._programs import shortest_step
 from .._validation import Floats
 
+DUAL_ORDER = {1.0: np.inf, 2.0: 2.0, np.inf: 1.0}
 _TOLERANCE = 1e-9
+# Faces whose weighted normals cancel this well are parallel as far as floats can tell.
+_PARALLEL = 1e-14
 _FALLBACK_SOLVER = "CLARABEL"
+# A step, or None, and a weight for each face, or None.
+_Answer = tuple[Floats | None, Floats | None]
+
+
+class Solution(NamedTuple):
+    # None if none was found.
+    step: Floats | None
+    # No step is shorter. Infinite for an empty polyhedron.
+    bound: float
 
 
 class Polyhedron:
     """Solves through cvxpy with the named solver."""
 
-    def __init__(self, n_features: int, order: float, solver: str = "") -> None:
+    def __init__(self, n_features: int, order: float, solver: str = _FALLBACK_SOLVER) -> None:
         self.n_features, self.order, self.solver = n_features, order, solver
         self.reset()
 
@@ -28,28 +45,59 @@ class Polyhedron:
     def add(self, normals: Floats, offsets: Floats) -> None:
         self.normals, self.offsets = np.vstack([self.normals, normals]), np.concatenate([self.offsets, offsets])
 
-    def shortest_step(self) -> Floats | None:
-        """None if the polyhedron is empty."""
-        return np.zeros(self.n_features) if np.all(self.offsets <= 0) else self._solve()
+    def solve(self, cutoff: float) -> Solution:
+        """The step is the shortest if its size is the bound. Nothing is sought from `cutoff` on."""
+        if np.all(self.offsets <= 0):
+            return Solution(np.zeros(self.n_features), 0.0)
+        best, size, bound = None, np.inf, 0.0
+        for method in dict.fromkeys([self._solve, self._least_distance, self._through_cvxpy]):
+            step, weights = method()
+            bound = max(bound, self._bound(weights))
+            if step is not None and (own := float(np.linalg.norm(step, self.order))) < size:
+                best, size = step, own
+            if bound >= size * (1 - 10 * _TOLERANCE) - _TOLERANCE:
+                if best is None or bound == np.inf:
+                    return Solution(None, bound)
+                # What the solver's tolerance added is taken off, so that the step's size is itself a bound.
+                best = best * (bound / size) if bound < size else best
+                return Solution(best, float(np.linalg.norm(best, self.order)))
+            if bound >= cutoff:
+                break
+        return Solution(best, bound)
 
-    def _solve(self) -> Floats | None:
-        return shortest_step(self.normals, self.offsets, self.order, self.solver)
+    def _bound(self, weights: Floats | None) -> float:
+        if weights is None or not np.isfinite(weights).all():
+            return 0.0
+        weights = np.abs(weights)
+        gap, slope = weights @ self.offsets, np.linalg.norm(weights @ self.normals, DUAL_ORDER[self.order])
+        if gap <= _PARALLEL * (weights @ np.abs(self.offsets)):
+            return 0.0
+        return np.inf if slope <= _PARALLEL * weights.sum() else float(gap / slope)
+
+    def _solve(self) -> _Answer:
+        return self._through_cvxpy()
+
+    def _through_cvxpy(self) -> _Answer:
+        scale = self.offsets.max()
+        step, weights = shortest_step(self.normals, self.offsets / scale, self.order, self.solver)
+        return None if step is None else scale * step, weights
+
+    def _least_distance(self) -> _Answer:
+        """L2, through its dual, which is non-negative least squares (Lawson and Hanson, chapter 23)."""
+        scale = self.offsets.max()
+        system = np.vstack([self.normals.T, self.offsets / scale])
+        target = np.zeros(len(system))
+        target[-1] = 1
+        try:
+            weights = nnls(system, target, maxiter=30 * len(self.offsets))[0]
+        except RuntimeError:
+            return None, None
+        residual = system @ weights - target
+        return None if residual[-1] > -1e-13 else -scale * residual[:-1] / residual[-1], weights
 
 
 class _LeastDistance(Polyhedron):
-    """L2, through its dual, which is non-negative least squares (Lawson and Hanson, chapter 23)."""
-
-    def _solve(self) -> Floats | None:
-        system = np.vstack([self.normals.T, self.offsets])
-        target = np.zeros(len(system))
-        target[-1] = 1
-        weights = nnls(system, target, maxiter=30 * len(self.offsets))[0]
-        residual = system @ weights - target
-        slopes = residual @ system
-        # Some SciPy releases stop short of the optimum without a word, which would pass for a proof.
-        if slopes.min() < -_TOLERANCE or abs(slopes @ weights) > _TOLERANCE:
-            return shortest_step(self.normals, self.offsets, self.order, _FALLBACK_SOLVER)
-        return None if residual[-1] > -1e-13 else -residual[:-1] / residual[-1]
+    _solve = Polyhedron._least_distance
 
 
 class _Simplex(Polyhedron):
@@ -95,21 +143,22 @@ class _Simplex(Polyhedron):
             matrix[rows, columns],
         )
 
-    def _solve(self) -> Floats | None:
+    def _solve(self) -> _Answer:
         self._highs.run()
-        status = self._highs.getModelStatus()
-        if status == highspy.HighsModelStatus.kInfeasible and self.order == 1:
-            return None
-        if status != highspy.HighsModelStatus.kOptimal:
-            # Nearly parallel faces can stall the simplex method at this tolerance.
-            return shortest_step(self.normals, self.offsets, self.order, _FALLBACK_SOLVER)
-        values = np.array(self._highs.getSolution().col_value)
+        # Nearly parallel faces can stall the simplex method at this tolerance.
+        if self._highs.getModelStatus() != highspy.HighsModelStatus.kOptimal:
+            return None, None
+        solution = self._highs.getSolution()
+        values, weights = np.array(solution.col_value), np.array(solution.row_dual)
+        # It takes no batch of faces that holds a huge number.
+        if len(weights) != len(self.offsets):
+            return None, None
         if self.order == 1:
-            return values[: self.n_features] - values[self.n_features :]
+            return values[: self.n_features] - values[self.n_features :], weights
         if values[-1] < 100 * _TOLERANCE:
-            return None
+            return None, weights
         # The norm would let a feature that no face involves move for free.
-        return np.where(self.normals.any(axis=0), values[:-1] / values[-1], 0.0)
+        return np.where(self.normals.any(axis=0), values[:-1] / values[-1], 0.0), weights
 
 
 def make_polyhedron(n_features: int, order: float, solver: str | None) -> Polyhedron:

@@ -26,6 +26,15 @@ class NeighborSearch(Search):
     def __init__(self, subject: Subject, settings: Settings) -> None:
         super().__init__(subject, settings)
         self.model = NeighborModel(subject, settings.constraints, settings.solver)
+        if subject.parts.overriding is None:
+            self.model.check_reading(settings.rows if len(settings.rows) else settings.domain.neutral[None])
+
+    def extremes(self) -> tuple[float, float]:
+        votes = self.model.votes
+        return float(votes.labels.min() - votes.rounding), float(votes.labels.max() + votes.rounding)
+
+    def resolution(self, prediction: float) -> float:
+        return 4 * self.model.votes.rounding + 1e-12 * max(*map(abs, self.extremes()), 1e-100)
 
     def search(self, task: Task) -> Finding:
         return _Attempt(self, task).run()
@@ -44,7 +53,7 @@ class _Attempt:
 
     def __init__(self, search: NeighborSearch, task: Task) -> None:
         self._search, self._task, self._constraints = search, task, search.constraints
-        self._deadline = time.monotonic() + search.settings.time_limit
+        self._deadline = time.monotonic() + search.time_limit(task)
         movable = search.model.matters & ~np.isnan(task.row) & (task.box[0] < task.box[1])
         self._integer, self._continuous = movable & self._constraints.integer, movable & ~self._constraints.integer
         self._choices = []
@@ -60,7 +69,7 @@ class _Attempt:
         self._ended = np.inf
 
     def run(self) -> Finding:
-        if not self._search.settings.exact:
+        if not self._search.settings.exact and self._task.radius is None:
             bound = self._visit_seeds()
         else:
             if self._is_discrete and self._task.radius is None:

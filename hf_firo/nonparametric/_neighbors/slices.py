@@ -1,17 +1,19 @@
 """The attack on a k-NN along continuous columns, with all others held at given values."""
 
 import time
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from .._search import Search, Task
 from .._validation import Bounds, Floats, Indices
-from .branching import NeighborBranching, PluralityBranching
 from .model import NeighborModel
 
 # Steps past a bisector, tried in turn until `predict` agrees, in multiples of the distance to near neighbours.
 _HAIRS = (1e-7, 1e-6, 1e-5, 1e-4, 1e-3)
+# Where faces meet at a sharp angle, a hair moves a point far. Beyond this, it no longer stands for its region.
+_FARTHEST_IN = 1e-4
 RELATIVE_GAP = 1e-7
 
 
@@ -40,7 +42,8 @@ class Slice:
     ) -> None:
         self._search, self._model, self._task = search, model, task
         self._origin, self._free, self._box = origin, free, box
-        self._voronoi = model.voronoi(origin, free, box)
+        self._voronoi = model.voronoi(origin, free, box, task)
+        self._branchings = model.votes.branchings(self._voronoi, task)
         self._ceiling = ceiling / self._voronoi.unit
         self._steps_per_value = search.constraints.costs[free] / self._voronoi.unit
         margins = search.constraints.margins[free]
@@ -50,13 +53,18 @@ class Slice:
         self._unconfirmed = np.inf  # The distance to the nearest region in which `predict` did not change.
         self._win_ties = True
 
-    def _branching(self) -> NeighborBranching:
-        labels, k, target = self._model.labels, self._model.k, self._task.target
-        if target is None or len(self._search.subject.model.classes_) == 2:
-            return NeighborBranching(self._voronoi, labels, self._task.label, k)
-        if k == 1:
-            return NeighborBranching(self._voronoi, (labels == target).astype(int), 0, k)
-        return PluralityBranching(self._voronoi, labels, target, k)
+    def _root_bound(self) -> float:
+        return min((branching.root_bound for branching in self._branchings), default=np.inf)
+
+    def _run(
+        self, cutoff: Callable[[], float], offer: Callable[[Indices, Indices, float], None], deadline: float
+    ) -> float:
+        """Returns a bound on the regions that were not offered."""
+        bounds = [
+            max(branching.root_bound, branching.run(cutoff, offer, deadline, win_ties=self._win_ties))
+            for branching in self._branchings
+        ]
+        return min([*bounds, self._unconfirmed, self._voronoi.doubt])
 
     def _outcome(self, bound: float) -> Outcome:
         unit = self._voronoi.unit
@@ -64,20 +72,18 @@ class Slice:
 
     def approximate(self, seeds: Floats, *, bounded: bool) -> Outcome:
         self._visit(seeds)
-        return self._outcome(self._branching().root_bound if bounded else 0.0)
+        return self._outcome(self._root_bound() if bounded else 0.0)
 
     def solve(self, deadline: float, *, seeded: bool) -> Outcome:
         """If `seeded`, the point is never worse than RBA-Approx's."""
-        branching = self._branching()
         seeds_first = seeded and self._model.k > 1 and self._task.radius is None
         if seeds_first:
             self._visit(self._search.seeds(self._task))
-        bound = max(branching.root_bound, branching.run(self._cutoff, self._offer, deadline, win_ties=True))
-        bound = min(bound, self._unconfirmed)
+        bound = self._run(self._cutoff, self._offer, deadline)
         if self._unconfirmed < self._cutoff():
             # Rows at one place with different labels tied, and the model chose the other way: do without ties.
             self._win_ties = False
-            branching.run(self._cutoff, self._offer, deadline, win_ties=False)
+            self._run(self._cutoff, self._offer, deadline)
         if seeded and not seeds_first and bound < self._cutoff() and time.monotonic() > deadline:
             self._visit(self._search.seeds(self._task))
         return self._outcome(bound)
@@ -94,7 +100,7 @@ class Slice:
         def cutoff() -> float:
             return min(self._ceiling, self._boundary)
 
-        return self._outcome(min(self._branching().run(cutoff, take, deadline, win_ties=True), self._unconfirmed))
+        return self._outcome(self._run(cutoff, take, deadline))
 
     def _cutoff(self) -> float:
         """Regions at this distance or farther are of no interest."""
@@ -124,14 +130,20 @@ class Slice:
             self._unconfirmed = min(self._unconfirmed, distance)
 
     def _enter(self, targets: Indices, rivals: Indices, distance: float) -> bool:
-        """Step just inside a region. False if it has an inside, yet the prediction did not change there."""
+        """Step just inside a region at `distance`. False if it may hold a nearer point than any that was confirmed."""
+        voronoi, margins = self._voronoi, self._margins
         for hair in _HAIRS:
-            step = self._voronoi.step_into(targets, rivals, hair=hair, margins=self._margins, win_ties=self._win_ties)
+            step = voronoi.step_into(targets, rivals, hair=hair, margins=margins, win_ties=self._win_ties)
             if step is None:
-                return hair == _HAIRS[0]
-            if self._accept(self._moved(step), distance if self._margins is None else self._voronoi.size(step)):
-                return True
-        return False
+                break
+            is_close = margins is None and voronoi.size(step) <= distance + _FARTHEST_IN
+            if self._accept(self._moved(step), distance if is_close else voronoi.size(step)):
+                return is_close or margins is not None
+        if margins is not None:
+            return step is None and hair == _HAIRS[0]
+        # The region is too thin for a hair, or no more than a tie. Its edge may still do.
+        step = voronoi.step_into(targets, rivals, win_ties=self._win_ties)
+        return step is not None and self._accept(self._moved(step), voronoi.size(step))
 
     def _moved(self, step: Floats) -> Floats:
         point, free = self._origin.copy(), self._free

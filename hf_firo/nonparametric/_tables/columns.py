@@ -25,6 +25,7 @@ class Columns:
         known: The categories that the model knows, for each column that it treats as categorical.
         optional: The columns in which a value may be missing.
         unused: The columns that the model never sees, which may hold anything.
+        keeps_types: Whether the model tells a category that is an integer from the same as a float.
     """
 
     def __init__(
@@ -34,8 +35,9 @@ class Columns:
         known: Mapping[int, Sequence[Any]] | None = None,
         optional: Collection[int] = (),
         unused: Collection[int] = (),
+        keeps_types: bool = False,
     ) -> None:
-        self.estimator = estimator
+        self.estimator, self._keeps_types = estimator, keeps_types
         if not hasattr(estimator, "n_features_in_") and not samples:
             raise ValueError("Expected the training rows, as the estimator has no n_features_in_. Call fit(X_train).")
         self.count = int(getattr(estimator, "n_features_in_", None) or np.shape(samples[0])[1])
@@ -130,6 +132,8 @@ class Columns:
     def model_input(self, rows: Floats) -> Any:
         """The rows as the estimator takes them: with column names if it was fitted with some."""
         names = getattr(self.estimator, "feature_names_in_", None)
+        if names is None and self._keeps_types and self.categories:
+            return self.frame(rows).astype(object).to_numpy()
         return self.array(rows) if names is None else self.frame(rows).set_axis(names, axis=1)
 
     def predict(self, rows: Floats) -> NDArray[Any]:

@@ -115,16 +115,20 @@ class Constraints:
     def distances(self, points: Floats, rows: Floats) -> Floats:
         return np.linalg.norm(self.gaps(points, rows), self.order, axis=-1)
 
+    def is_valid(self, rows: Floats) -> Mask:
+        """Whether each row has whole numbers and one-hot groups where it must."""
+        valid = ~np.any(rows[:, self.integer] % 1 > 0, axis=1)
+        for group in self._groups:
+            valid &= _is_one_hot(rows[:, group])
+        return valid
+
     def admits(self, points: Floats, row: Floats, box: Bounds) -> Mask:
         """Whether `row` may be changed into each point."""
         kept = (points == row) | (np.isnan(points) & np.isnan(row))
         numbers = self.columns.numbers(points)
         changeable = ~self.immutable & ~self.columns.missing(row) & self.columns.enterable(points)
-        broken = (numbers < box[0]) | (numbers > box[1]) | (self.integer & (points % 1 > 0))
-        admitted = np.all(kept | (changeable & ~broken), axis=1)
-        for group in self._groups:
-            admitted &= _is_one_hot(points[:, group])
-        return admitted
+        broken = (numbers < box[0]) | (numbers > box[1])
+        return np.all(kept | (changeable & ~broken), axis=1) & self.is_valid(points)
 
     def option_distances(self, choice: Choice, row: Floats, box: Bounds) -> Floats:
         """Infinite for the options that are not allowed."""

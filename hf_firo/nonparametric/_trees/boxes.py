@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from hf_firo._jit import helper, kernel
+from hf_firo.nonparametric._trees.forest import ABSENT, Forest, Prices, cost_of, goes_left, inlined
 
 from .._validation import Floats, Indices
-from .forest import ABSENT, Forest, Prices, cost_of, goes_left, inlined
 
 # The columns of a cut on the stack: its split, its side, whether the other side was tried, and the range it replaced.
 _SPLIT, _WENT_LEFT, _SECOND_TRY, _LOW, _HIGH = range(5)
@@ -129,7 +129,7 @@ def reach(forest: Forest, prices: Prices, box: Box, view: View, limit: float) ->
 def _find_point(forest: Forest, prices: Prices, box: Box) -> None:
     for variable in range(len(box.point)):
         home, rank = prices.home[variable], box.low[variable]
-        if variable < forest.n_numeric:
+        if variable < forest.n_numeric or home == ABSENT:
             box.point[variable] = home if home == ABSENT else min(max(home, box.low[variable]), box.high[variable])
         else:
             while box.closed_at[prices.ranked[rank]] != _OPEN:

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from hf_firo._jit import helper, kernel
+from hf_firo.nonparametric._trees.boxes import Box, View, backtrack, descend, other_side, reach, reset
+from hf_firo.nonparametric._trees.forest import ABSENT, Forest, Prices, child, crowding_node, goes_left, inlined
 
 from .._validation import Floats, Indices
-from .boxes import Box, View, backtrack, descend, other_side, reach, reset
-from .forest import ABSENT, Forest, Prices, child, crowding_node, goes_left, inlined
 
 EXHAUSTED, FOUND, PAUSED = range(3)
 _NODES_PER_CALL = 100_000

@@ -101,6 +101,16 @@ def scores_at(forest: Forest, point: Indices) -> tuple[Floats, float]:
     return scores, slack
 
 
+@kernel
+def scores_of(forest: Forest, points: Indices) -> tuple[Floats, Floats]:
+    scores, slack = np.empty((len(points), len(forest.intercepts))), np.empty(len(points))
+    for index, point in enumerate(points):
+        own, slack[index] = scores_at(forest, point)
+        for column, score in enumerate(own):
+            scores[index, column] = score
+    return scores, slack
+
+
 @helper
 def crowding_node(forest: Forest, prices: Prices, point: Indices) -> int:
     """A node on the point's paths whose threshold lies within the margin of a changed value, or -1."""

@@ -65,7 +65,10 @@ class ForestProgram:
     def minimise(
         self, target: int, rivals: Indices, accept: Callable[[Indices], bool], best_cost: Callable[[], float]
     ) -> None:
-        """Offer points to `accept` until it has the cheapest at which `target` beats the rivals, or a cheaper one."""
+        """Offer points to `accept` until it has the cheapest at which `target` beats the rivals, or a cheaper one.
+
+        Raises cvxpy's SolverError if the solver cannot tell.
+        """
         if not len(self._variable):
             return
         constraints = self._constraints + [self._beats(target, rival) for rival in rivals]
@@ -88,20 +91,18 @@ class ForestProgram:
         classes = forest.first_class[leaves, None] + np.arange(forest.values.shape[1])
         gains = (forest.values[leaves] * ((classes == target) * 1.0 - (classes == rival))).sum(axis=1)
         # An exact tie goes to the lower class. Any other near tie is let through, for `accept` to judge.
-        needed = _CLEAR_LEAD if rival < target else 0.0
+        start = forest.intercepts[target] - forest.intercepts[rival]
+        needed = _CLEAR_LEAD if rival < target and start % EXACT_STEP == 0 else 0.0
         gains += np.where(forest.slack[leaves] > 0, forest.slack[leaves] + needed, 0.0)
-        return gains @ self._visited[leaves] + forest.intercepts[target] - forest.intercepts[rival] >= needed
+        return gains @ self._visited[leaves] + start >= needed
 
     def _solve(self, costs: Floats, affordable: Mask, constraints: list[Any]) -> Indices | None:
         spent = sparse.csr_array((costs, (self._variable, np.arange(len(costs))))) @ self._chosen
         objective = cp.Minimize(cp.sum(spent) if self._prices.adds_up else cp.max(spent))
         problem = cp.Problem(objective, [*constraints, self._chosen <= affordable])
-        try:
-            problem.solve(self._solver, **_NO_GAP.get(self._solver, {}))
-        except cp.SolverError as error:
-            raise RuntimeError(f"The solver {self._solver} failed on a row. Try another, or solver=None.") from error
+        problem.solve(self._solver, **_NO_GAP.get(self._solver, {}))
         if problem.status in (cp.INFEASIBLE, cp.settings.INFEASIBLE_OR_UNBOUNDED):
             return None
         if problem.status != cp.OPTIMAL:
-            raise RuntimeError(f"The solver {self._solver} ended as {problem.status!r}. Try another, or solver=None.")
+            raise cp.SolverError(problem.status)
         return np.where(self._prices.home == ABSENT, ABSENT, np.flatnonzero(np.asarray(self._chosen.value) > 0.5))

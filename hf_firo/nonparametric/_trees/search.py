@@ -2,8 +2,9 @@
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+import cvxpy as cp
 import numpy as np
 
 from .._models.ensemble import Ensemble
@@ -14,14 +15,19 @@ from .._search import Search, Settings, Task
 from .._validation import Floats, Indices
 from . import branching
 from .boxes import new_box, new_view, open_up
-from .cells import Cells
-from .forest import ANY_CLASS, FAILS, SUCCEEDS, nearest_in_regions, pull_back, scores_at, verdict
+from .forest import ANY_CLASS, FAILS, SUCCEEDS, Forest, Prices, nearest_in_regions, pull_back, scores_at, verdict
 from .program import ForestProgram
+from .reading import Reading
+from .sweep import sweep
 
 _RELATIVE_GAP = 1e-9
 _FIRST_PATIENCE = 0.02
 # The cost limit that stands for none, since infinity marks what is out of reach.
 _UNLIMITED = 1e300
+# The classes that stand for a regressor's prediction.
+_FALLS, _STAYS, _RISES = range(3)
+# The most prices that are held at once.
+_PRICES_PER_SWEEP = 100_000
 _ALL_THE_WAY, _BY_DEGREES = np.ones(1), np.array([0.125, 0.125, 0.25, 0.25, 0.5, 1.0, 0.25, 0.06])
 
 
@@ -31,18 +37,68 @@ class TreeSearch(Search):
 
     def __init__(self, subject: Subject, settings: Settings, ensemble: Ensemble) -> None:
         super().__init__(subject, settings)
-        self.cells = Cells(subject, ensemble, settings.constraints)
+        reading = Reading(subject, ensemble, settings)
+        self.cells, self._forest, self._link = reading.cells, reading.forest, reading.ensemble.link
+        if subject.is_regressor:
+            self._reach, values = reading.ensemble.reach(), self._forest.values * [-1.0, 0.0, 1.0]
+            self._forest = self._forest._replace(values=values, first_class=np.zeros_like(self._forest.first_class))
         # The nearest leaf of a single tree needs no solver.
         self.solver = settings.solver if settings.exact and len(ensemble.roots) > 1 else None
         if self.solver is not None:
             check_solver(self.solver, integer=True)
 
+    def forest_for(self, task: Task) -> Forest:
+        """A regressor's score becomes the lead of _RISES over _STAYS at one level, and that of _FALLS at the other."""
+        if task.levels is None:
+            return self._forest
+        assert self._link is not None
+        with np.errstate(invalid="ignore"):
+            low, high = np.where(np.isinf(task.levels), task.levels, self._link.band(task.levels)).clip(*self._reach)
+        falls, rises = (low + high) / 2 - self._forest.intercepts[1]
+        slack = self._forest.slack + (high - low).max() / 2 / len(self._forest.roots)
+        return self._forest._replace(intercepts=np.array([falls, 0.0, -rises]), slack=slack)
+
+    def extremes(self) -> tuple[float, float]:
+        assert self._link is not None
+        return float(self._link(self._reach[0])), float(self._link(self._reach[1]))
+
+    def resolution(self, prediction: float) -> float:
+        assert self._link is not None
+        low, high = self._link.band(prediction).clip(*self._reach)
+        doubt = 3 * (len(self._forest.roots) * self._forest.slack.max() + high - low)
+        return float(max(self._link(high + doubt) - prediction, prediction - self._link(low - doubt), 1e-300))
+
+    def search_all(self, tasks: Sequence[Task]) -> list[Finding]:
+        is_plain_check = tasks and tasks[0].radius is not None and tasks[0].target is None and tasks[0].levels is None
+        if not is_plain_check or self.solver is not None or len(self.subject.classes) < len(self._forest.intercepts):
+            return super().search_all(tasks)
+        size = max(1, _PRICES_PER_SWEEP // max(self._forest.first_cell[-1], 1))
+        return [found for start in range(0, len(tasks), size) for found in self._sweep(tasks[start : start + size])]
+
+    def _sweep(self, tasks: Sequence[Task]) -> list[Finding]:
+        forest, power, radius = self._forest, 2 if self.constraints.order == 2 else 1, tasks[0].radius
+        assert radius is not None
+        (prices, entries), labels = self.cells.prices(tasks), np.array([task.label for task in tasks])
+        room, points = branching.new_contest(forest, 0, labels), prices.home.copy()
+        limit = min(radius, 1e150) ** power * (1 + 1e-15)
+        outcomes, bounds = sweep(forest, prices, labels, limit, new_box(forest), new_view(forest), room, points)
+        rows = self.cells.rows_at(points, tasks, prices.home, entries)
+        return [
+            self.search(task)
+            if outcome == branching.PAUSED
+            else Finding(row)
+            if outcome == branching.FOUND
+            else Finding(None, bound)
+            for task, outcome, row, bound in zip(tasks, outcomes.tolist(), rows, bounds ** (1 / power), strict=True)
+        ]
+
     def search(self, task: Task) -> Finding:
-        if self.settings.exact and not TreeSearch._is_compiled:
+        is_exact = self.settings.exact or task.radius is not None
+        if is_exact and not TreeSearch._is_compiled:
             _Attempt(self, task).compile_kernels()
             TreeSearch._is_compiled = True
         attempt = _Attempt(self, task)
-        if not self.settings.exact:
+        if not is_exact:
             attempt.visit_seeds()
             attempt.bound_quickly()
         elif self.solver is not None:
@@ -56,20 +112,22 @@ class _Attempt:
     """The nearest point so far for one row, and a lower bound for each class that it may turn into."""
 
     def __init__(self, search: TreeSearch, task: Task) -> None:
-        self._search, self._task, self._forest = search, task, search.cells.forest
-        self._prices, self._entries = search.cells.prices(task)
+        self._search, self._task, self._forest = search, task, search.forest_for(task)
+        lines, self._entries = search.cells.prices([task])
+        self._prices = Prices(lines.of_cell[0], lines.home[0], lines.ranked[0], lines.fringe[0], lines.adds_up)
         self._power = 2 if search.constraints.order == 2 else 1
-        self._goal = task.label, ANY_CLASS if task.target is None else task.target
+        self._label = task.label if task.levels is None else _STAYS
+        self._goal = self._label, ANY_CLASS if task.target is None else task.target
         scores, slack = scores_at(self._forest, self._prices.home)
-        if scores[task.label] < scores.max() - slack:
-            raise RuntimeError(
-                f"Expected the trees of this {type(search.subject.model).__name__} to give the class that its predict "
-                "gives, got another, so nothing can be proven. It may override predict, or come from a release of its "
-                "library that stores trees differently. Try BlackBoxAttack."
-            )
+        if scores[self._label] < scores.max() - slack and search.subject.parts.overriding is None:
+            raise search.subject.misread("another prediction for an attacked row")
         # The runner-up is the likeliest to win, and its point narrows the search for the other classes.
-        by_score = np.argsort(-scores[: len(search.subject.model.classes_)], kind="stable")
-        self._class_bounds = {int(target): 0.0 for target in by_score[task.is_met_by(by_score)]}
+        if task.levels is None:
+            by_score = np.argsort(-scores[: len(search.subject.classes)], kind="stable")
+            targets = by_score[task.is_met_by(by_score)]
+        else:
+            targets = np.array([_FALLS, _RISES])[np.isfinite(task.levels)]
+        self._class_bounds = dict.fromkeys(targets.tolist(), 0.0)
         self._contests: dict[int, tuple[branching.Contest, Indices]] = {}
         self._box, self._view = new_box(self._forest), new_view(self._forest)
         self._seeds_visited = False
@@ -92,7 +150,7 @@ class _Attempt:
         return Finding(self._row_at(point), bound, self._is_closed())
 
     def _row_at(self, point: Indices) -> Floats:
-        return self._search.cells.row_at(point, self._task, self._prices, self._entries)
+        return self._search.cells.rows_at(point[None], [self._task], self._prices.home[None], self._entries)[0]
 
     def _lower_bound(self) -> float:
         return min(self._class_bounds.values(), default=np.inf)
@@ -145,14 +203,19 @@ class _Attempt:
 
     def solve_integer_programs(self, solver: str) -> None:
         program = ForestProgram(self._forest, self._prices, solver)
-        for target in self._class_bounds:
-            rivals = self._contest(target)[0].rivals
-            program.minimise(target, rivals, self._accept, lambda: self._distance**self._power)
-        self._class_bounds = dict.fromkeys(self._class_bounds, self._distance)
+        try:
+            for target in self._class_bounds:
+                rivals = self._contest(target)[0].rivals
+                program.minimise(target, rivals, self._accept, lambda: self._distance**self._power)
+        except cp.SolverError:
+            self.visit_seeds()
+            self.bound_quickly()
+        else:
+            self._class_bounds = dict.fromkeys(self._class_bounds, self._distance)
 
     def branch_and_bound(self) -> None:
         """Search until the point is optimal, the task's radius is decided, or time is up."""
-        time_limit, radius = self._search.settings.time_limit, self._task.radius
+        time_limit, radius = self._search.time_limit(self._task), self._task.radius
         start = time.monotonic()
         deadline, soon = start + time_limit, start + min(time_limit, _FIRST_PATIENCE)
         if radius is not None:
@@ -228,9 +291,9 @@ class _Attempt:
             forest = self._forest
             rivals, roots = np.flatnonzero(np.arange(len(forest.intercepts)) != target), forest.roots
             if self._task.target is None and len(rivals) > 1:
-                rivals = np.array([self._task.label])
+                rivals = np.array([self._label])
                 if forest.values.shape[1] == 1:
-                    roots = roots[np.isin(forest.first_class[roots], [target, self._task.label])]
+                    roots = roots[np.isin(forest.first_class[roots], [target, self._label])]
             self._contests[target] = branching.new_contest(forest, target, rivals), roots
         return self._contests[target]
 
