@@ -88,7 +88,7 @@ class Corrupter:
         # Nobody proofreads a query, and a name is as hard to spell as any word.
         care, kinds = (np.sqrt(np.sqrt(care)), self._query_kinds) if queries else (care, self._kinds)
         pairs = (tokens.ids.astype(np.int64) << ID_BITS | np.roll(tokens.ids, -1)).tolist()
-        runs_on = _RUN_TOGETHER * (_RUNS_IN_QUERIES if queries else 1 + (lengths <= 2))
+        runs_on = _RUN_TOGETHER * np.where(queries, _RUNS_IN_QUERIES, 1 + (lengths <= 2))
         phrase_weights = [sum(self._phrases[pair].values()) if pair in self._phrases else 0 for pair in pairs]
         weights = (
             attack * _ATTACK_WEIGHT * np.where(lengths > 2, 1.0, 0.5),
