@@ -14,7 +14,7 @@ RESCORER = "distilbert/distilbert-base-uncased"
 def test_rescorer_uses_context_beyond_the_window(denoise):
     def odds_of_cat(opening, **options):
         text = f"{opening}, so I could finally get my old cae back."
-        fix = denoise(text, noise_rate=0.3, top_k=5, **options)[0]["corrections"][-1]
+        fix = denoise(text, noise="attack", top_k=5, **options)[0]["corrections"][-1]
         scores = {one["replacement"]: one["score"] for one in [fix, *fix["alternatives"]]}
         return scores["cat"] / scores["car"]
 
