@@ -9,7 +9,7 @@ import numpy as np
 from hf_firo.engine.clusters.members import DETAILS, DISTANCE, MARKS, NONE, OTHER_INITIAL
 from hf_firo.engine.clusters.space import MAX_CLUSTER_SIZE
 from hf_firo.engine.clusters.spelling import MAX_ALPHABET, letter_codes
-from hf_firo.engine.clusters.vocabulary import OWN, VOUCHED
+from hf_firo.engine.clusters.vocabulary import LEARNED, OWN
 from hf_firo.engine.features.counts import BUCKET_SLOTS, CAPITALISED
 from hf_firo.engine.features.lexicon import Lexicon
 from hf_firo.engine.spans.rules import MAX_MEANT, MAX_WRITTEN
@@ -42,7 +42,7 @@ _LOGARITHMS = Values(-80, 80)
 _ONE_OR_TWO_WORDS = (Values(len(SPECIAL_TOKENS), "words", 0), Values(NONE, "words", 1))
 
 TABLES = {
-    "flags": Table("uint8", ("words",), (Values(0, 2 * VOUCHED),)),
+    "flags": Table("uint8", ("words",), (Values(0, 2 * LEARNED),)),
     "counts.words": Table("float16", ("words", 4), (_LOGARITHMS, Values(0, 1.001, CAPITALISED))),
     "counts.ngrams": Table("uint16", ("buckets", BUCKET_SLOTS), may_be_empty=False),
     "counts.log_total": Table("float64", (), (_LOGARITHMS,)),

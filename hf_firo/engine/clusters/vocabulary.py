@@ -14,7 +14,8 @@ from hf_firo.engine.text.words import SPECIAL_TOKENS
 # SETTLED: never exchanged with another known word, as one of several right spellings or the tail of a contraction.
 # OFFENSIVE: never the repair of an innocent word. OWN: a user's word.
 # VOUCHED: admitted on the word of a list of frequencies or names, whatever the corpus says.
-WRITABLE, IN_WORD_LIST, SETTLED, OFFENSIVE, OWN, VOUCHED = (1 << bit for bit in range(6))
+# LEARNED: rare in general text, but used in the text that the model was adapted to.
+WRITABLE, IN_WORD_LIST, SETTLED, OFFENSIVE, OWN, VOUCHED, LEARNED = (1 << bit for bit in range(7))
 
 # Gives the arrays that a function builds from a model's tables. It may have kept them under this name from a past run.
 Derive = Callable[[str, Callable[[], Sequence[np.ndarray]]], Sequence[np.ndarray]]
