@@ -24,6 +24,8 @@ MEASURES = _QUICK + _SLOW
 _QUICK_SHARE_OF_TIME = 0.15
 # A text that a bare classifier holds takes thousands of calls. One such must not use up the time of all the others.
 _LEAST_SLOW_TEXTS, _LEAST_BUDGET, _TIMED_CALLS = 40, 100, 16
+# Behind a denoiser, this many calls decide nearly every sentence.
+_LEAST_GUARDED_BUDGET = 1000
 
 # What became of one text on one model.
 Outcome = Flip | Literal["right", "undecided"]
@@ -61,6 +63,7 @@ class Plan:
         self, target: Target, texts: Texts, truth: Answer, budget: float, deadline: float
     ) -> Task[dict[str, Outcome]]:
         """Each of the two measures has `budget` classifier calls."""
+        budget = budget if target.denoiser is None else max(budget, _LEAST_GUARDED_BUDGET)
         probe, alphabet = Probe(target, texts, budget, deadline), ascii_lowercase
         outcomes: dict[str, Outcome] = {}
         yield from probe.start()
@@ -83,7 +86,7 @@ class Plan:
 
 
 def _budget(targets: Sequence[Target], examples: Sequence[Texts], time_limit: float) -> float:
-    """The classifier calls that fit in one text's share of the time. All models get the same."""
+    """The classifier calls that fit in one text's share of the time."""
     if time_limit == math.inf:
         return math.inf
     typical = sorted(examples, key=lambda texts: sum(map(len, texts)))[len(examples) // 2]

@@ -15,5 +15,5 @@ def test_without_textattack_the_error_names_the_extra(monkeypatch):
 def test_nothing_else_imports_textattack_or_evaluate(tmp_path):
     script = "import sys, hf_firo.cli.attack, hf_firo.cli.audit, hf_firo.evaluation, hf_firo.hub; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True).split()
-    assert "hf_firo.guarding.pipelines" in modules
+    assert "hf_firo.auditing.searching" in modules
     assert not {"textattack", "hf_firo.attacks", "evaluate"} & set(modules)
