@@ -42,13 +42,16 @@ class PrebuildHook(BuildHookInterface):
 def _exercise(denoise: Any) -> None:
     from hf_firo.engine.settings import NOISES
 
-    texts = list(map(json.loads, (ROOT / "tests/golden/texts.jsonl").read_text(encoding="utf-8").splitlines()))
+    # Each reader has examples, so each reader's kernels are called.
+    files = [ROOT / "tests/golden/texts.jsonl", *sorted(ROOT.glob("tests/examples/*.jsonl"))]
+    rows = [json.loads(line) for file in files for line in file.read_bytes().splitlines()]
+    texts = list(dict.fromkeys(["", *(row if isinstance(row, str) else row["text"] for row in rows)]))
     others = {"top_k": 2, "vocabulary": ["zorbulate", "New York"], "ignore": ["^x"], "protect": False, "inspect": True}
     for noise in NOISES:
         for options in ({}, others):
             # Alone, a text meets the empty arrays that a batch never has.
             for batch_size in (None, 1):
-                denoise(["", "fr33 m0ney", *texts], noise=noise, batch_size=batch_size, **options)
+                denoise(texts, noise=noise, batch_size=batch_size, **options)
             list(denoise.with_options(noise=noise, **options).stream(f"{text}\n" for text in texts))
 
 

@@ -44,6 +44,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         path, command = Path(folder, "input.txt"), ("-m", "hf_firo", "denoise")
         path.write_text("\n".join(texts * 10), encoding="utf-8")
+        peak(*command, path)  # This one may compile.
         one, four = (peak(*command, path, "--workers", count) for count in "14")
         print(f"one process: {one:.0f} MB, {one / peer:.1f} times symspellpy")
         print(f"four workers: {four:.0f} MB, {four / one:.2f} times one process", flush=True)

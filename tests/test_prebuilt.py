@@ -11,7 +11,7 @@ from hf_firo import _cache
 from hf_firo.engine.settings import NOISES
 
 for noise in NOISES:
-    hf_firo.Denoiser(noise=noise)(["I recieved teh parcel.", "y0u are s.t.u.p.i.d, f**k", "rnodern impor-\\ntant café"])
+    hf_firo.Denoiser(noise=noise)(["I recieved teh parcel.", "y0u are s.t.u.p.i.d, f***ing br****ant", "rnodern impor-\\ntant café"])
 print(list(_cache.used))
 """
 

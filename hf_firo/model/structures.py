@@ -39,12 +39,12 @@ def _mapped(path: Path) -> Sequence[np.ndarray] | None:
 
 
 def _write(arrays: Sequence[np.ndarray], path: Path) -> None:
-    mode = path.stat().st_mode
+    # They hold the model's words, which may be private.
+    path.chmod(0o600)
     try:
         save_file({str(place): array for place, array in enumerate(arrays)}, path, _checksums(arrays))
     except SafetensorError as error:
         raise OSError(error) from error
-    path.chmod(mode)
 
 
 def _forget_older(folder: Path) -> None:

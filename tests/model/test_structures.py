@@ -1,4 +1,5 @@
 import mmap
+import os
 import pickle
 from pathlib import Path
 
@@ -30,6 +31,7 @@ def test_a_damaged_structure_is_built_again(french_model, cache, damage):
     expected = Denoiser(french_model, noise="attack")(TEXTS)
     files = {path: path.read_bytes() for path in cache.glob("structures-*/*")}
     for path, content in files.items():
+        assert os.name == "nt" or not path.stat().st_mode & 0o077
         path.unlink()
         path.write_bytes(damage(content))
     assert Denoiser(french_model, noise="attack")(TEXTS) == expected
