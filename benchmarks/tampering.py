@@ -54,7 +54,7 @@ _DISGUISES = {
     **{"intruders": 3, "spaces": 0.7, "invisible": 1, "mixed": 1.5},
 }
 # People do these by mistake, but not to every other word.
-_SLIPS = {"keyboard": 1.5, "phonetic": 1.5, "lost_ending": 1}
+_SLIPS = {"keyboard": 1.5, "phonetic": 1.5, "lost_ending": 1, "any": 1.5}
 _UPSIDE_DOWN = str.maketrans(ascii_lowercase, "ɐqɔpǝɟƃɥᴉɾʞlɯuodbɹsʇnʌʍxʎz")
 _WORD = re.compile(r"(?<![\w'’])[A-Za-z]{2,}(?![\w'’])")
 
@@ -144,8 +144,11 @@ class Writer:
         count = min(len(words), max(1, round(len(words) * share)))
         disguised = line
         for start, end in sorted(random.sample(words, count), reverse=True):
-            word = self._disguiser.word(line[start:end], random.choice(kinds), random)
+            kind, word = random.choice(kinds), line[start:end]
+            word = self._slip(word) if kind == "any" else self._disguiser.word(word, kind, random)
             disguised = disguised[:start] + word + disguised[end:]
+        if random.random() < 0.12:
+            disguised = re.sub(" ", lambda _: " " * (random.random() > share), disguised)
         return disguised if disguised != line else self.disguised()
 
     def one_word(self) -> str:

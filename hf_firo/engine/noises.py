@@ -35,7 +35,7 @@ class Noise:
     rate: float  # the share of words that are wrong
     readers: tuple[str, ...]  # names in readers/__init__.py
     protect: tuple[str, ...]  # names in text/protection.py
-    spare: tuple[str, ...]  # words that are not judged alone: names in features/page.py
+    spare: tuple[str, ...]  # words that are not judged alone: names in features/page.py and vetoes/sentence.py
     plain: tuple[str, ...] = ()  # steps of the plain form: names in plain/steps.py
     threshold: float = 0.5
     attacker_share: float = 0.0  # of the wrong words

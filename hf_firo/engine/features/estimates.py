@@ -114,7 +114,8 @@ def _may_be_abuse(
     for token in range(first, last + 1):
         word, is_plain = tokens.ids[token], tokens.kinds[token] == PLAIN
         if first == last and is_plain:
-            is_innocent = flags[word] & IN_WORD_LIST != 0 or telling_case(tokens, token) == TITLE
+            # vetoes/abuse.py asks more of what may be a name.
+            is_innocent = flags[word] & IN_WORD_LIST != 0 or (word != UNKNOWN and telling_case(tokens, token) == TITLE)
         elif tokens.cases[token] != SYMBOL:
             is_common = word != UNKNOWN and counts.words[word, LOG_PRIOR] > _INNOCENT_LOG_PRIOR
             is_innocent = is_innocent and is_plain and is_common and tokens.ends[token] - tokens.starts[token] > 1

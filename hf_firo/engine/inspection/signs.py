@@ -18,13 +18,17 @@ from hf_firo.engine.inspection.hidden import ENCODED, INVISIBLE, LOOK_ALIKE, OVE
 from hf_firo.engine.plain.form import STEPS, PlainForm, plain_form
 from hf_firo.engine.text.characters import LOOKALIKE, code_points
 from hf_firo.engine.text.protection import protected_characters
-from hf_firo.engine.text.words import MIXED, NUMBER, SYMBOL, UNKNOWN, Tokens, scan
+from hf_firo.engine.text.words import LOWER, MIXED, NUMBER, SYMBOL, UNKNOWN, Tokens, scan
 
 _STEPS = {name for name, step in STEPS.items() if step.kind and step.signs}
 _SOURCE_OF = {INVISIBLE: "payload", OVERRIDE: "override", ENCODED: "encoded", LOOK_ALIKE: "look-alike address"}
 _SOURCE_IDS = {source: place for place, source in enumerate(SOURCES)}
 # A word of another script is at home in the path of an address, and under its own top-level domain.
 _REST_OF_HOST = re.compile(r"[\w.@-]{0,100}\.[A-Za-z]{2,}\b")
+# A rarer word in lower case may be what is left of another.
+_RARE_LOG_PRIOR = -14.0
+# A word that is wholly Greek, wholly Cyrillic, or of a script that looks nothing like Latin.
+_OTHER_SCRIPT = re.compile("[\u0370-\u03ff]+|[\u0400-\u045f]+|[\u0590-\u139f\u3040-\u9fff\uac00-\ud7af]+")
 _CODE = ("inline_code", "tags", "code_runs", "long_runs")
 
 
@@ -122,8 +126,11 @@ def described_signs(
     signs += _free(_of_corrections(corrections, offsets), signs)
     signs += _free(_of_corrections([form.restore([])], [0]), signs)
     is_unknown = ((tokens.ids == UNKNOWN) | (tokens.ids == NUMBER)) & (tokens.cases != SYMBOL)
+    is_unknown |= (likelihoods < _RARE_LOG_PRIOR) & (tokens.cases == LOWER)
     unknown = zip(tokens.starts[is_unknown].tolist(), tokens.ends[is_unknown].tolist(), strict=True)
-    signs += _free([Sign(start, end, "unknown") for start, end in unknown], signs)
+    signs += _free(
+        [Sign(start, end, "unknown") for start, end in unknown if not _OTHER_SCRIPT.fullmatch(text, start, end)], signs
+    )
     signs.sort(key=itemgetter(0))
     if not signs:
         return Described(text, offsets, signs, *np.zeros((2, 0), dtype=np.int64), np.zeros((0, FEATURES), np.float32))

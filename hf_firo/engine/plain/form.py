@@ -57,17 +57,6 @@ class PlainForm:
         )
         return [fix for fix in merged if fix["original"] != fix["replacement"]]
 
-    def original_spans(self, spans: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
-        """Where spans of the joined plain texts lie in the joined original."""
-        bounds = np.array(spans, dtype=np.int64).reshape(-1, 2)
-        for edits in filter(None, (self.asides, self.edits)):
-            starts, ends, new_starts, new_ends = np.array([(0, 0, 0, 0), *(edit[:4] for edit in edits)]).T
-            first, last = new_starts.searchsorted(bounds[:, 0], "right") - 1, new_starts.searchsorted(bounds[:, 1]) - 1
-            past = bounds - np.stack([new_ends[first], new_ends[last]], axis=1)
-            bounds[:, 0] = np.where(past[:, 0] < 0, starts[first], ends[first] + past[:, 0])
-            bounds[:, 1] = ends[last] + past[:, 1].clip(0)
-        return [(start, end) for start, end in bounds.tolist()]
-
     def _around_asides(self, corrections: list[Correction]) -> Iterator[Correction]:
         """Markup inside a corrected word is written back, as in doesn&#39;t. Only a disguise may lose it."""
         for overlap in overlaps(self.asides, ((fix["start"], fix["end"]) for fix in corrections)):

@@ -1,8 +1,9 @@
-"""Words that markup or emoji split, and that a browser or a chat shows whole."""
+"""Words that markup, brackets or emoji split, and that a reader sees whole."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator
+from string import ascii_lowercase
 
 from hf_firo.engine.clusters.vocabulary import Vocabulary
 from hf_firo.engine.plain.changes import Change, matches_near
@@ -18,6 +19,8 @@ _MARKED = re.compile(
     rf"((?:{_MARK}){{0,4}}+)(?<![^\W_])(?<![@$])({_PIECE}(?:(?:{_MARK})++{_PIECE})++)((?:{_MARK}){{0,4}}+)"
 )
 _MARKS = re.compile(_MARK)
+# Not the indices of a[i][j][k].
+_BRACKETED = re.compile(r"[\[({【](?<![\w\])}】].)[^\W\d_][\])}】](?:[\[({【][^\W\d_][\])}】]){2,}+")
 _PICTURE = re.compile(f"[{PICTURES}\ufe0f\u200d]+")
 _PICTURED = re.compile(rf"(?<!\w)\w++(?:{_PICTURE.pattern}+\w++)++")
 # Stars also stand for letters, and br****ant is no brant. A vocabulary lists the commonest words first.
@@ -33,8 +36,10 @@ def _is_one_word(pieces: list[str], marks: list[str], vocabulary: Vocabulary) ->
     whole = "".join(pieces)
     word = vocabulary.ids.get(fold(whole))
     if any(mark[0] == "*" for mark in marks):
-        is_mask = len(pieces) == 2 and len(marks) > 1 and min(map(len, pieces)) < 2
-        return word is not None and word < _COMMON_WORDS and len(whole) >= _MIN_STARRED_LENGTH and not is_mask
+        is_row = len(pieces) == 2 and len(marks) > 1
+        if not word or len(whole) < _MIN_STARRED_LENGTH or (is_row and min(map(len, pieces)) < 2):
+            return False
+        return word < _COMMON_WORDS or (not is_row and len(whole) > _MIN_STARRED_LENGTH + 1)
     if word:
         return len(whole) >= _MIN_PIECE_LENGTH
     # It may hold another disguise as well. The decoder sees through signs, but not through tags.
@@ -63,6 +68,12 @@ def marked_words(text: str, vocabulary: Vocabulary) -> Iterator[Change]:
         # Unlike a tag, a sign without a partner is shown.
         if all(name[0].isalpha() or name[0] == "!" for name in unpaired) and _is_one_word(pieces, inner, vocabulary):
             yield Change(start, end, "".join(pieces))
+
+
+def bracketed_letters(text: str, vocabulary: Vocabulary) -> Iterator[Change]:
+    for match in _BRACKETED.finditer(text):
+        if fold(whole := match[0][1::3]) in vocabulary.ids and whole.lower() not in ascii_lowercase:
+            yield Change(*match.span(), whole)
 
 
 def pictured_words(text: str, vocabulary: Vocabulary) -> Iterator[Change]:

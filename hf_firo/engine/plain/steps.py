@@ -30,6 +30,7 @@ STEPS = {
     "frames": Step(styles.frames, styles.FRAMES, DISGUISE),
     "small_capitals": Step(styles.small_capitals, styles.SMALL_CAPITALS, DISGUISE),
     "marked_words": Step(split_words.marked_words, "*_~|`<", DISGUISE),
+    "bracketed_letters": Step(split_words.bracketed_letters, r"\[({【", DISGUISE),
     "pictured_words": Step(split_words.pictured_words, split_words.PICTURES, DISGUISE),
     "drawn_letters": Step(drawn_letters.drawn_letters, r"|/\\()\[\]<{", DISGUISE),
     "asides": Step(escapes.asides, r"&\\\x1b", None),

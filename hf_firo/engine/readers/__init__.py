@@ -5,6 +5,7 @@ from collections.abc import Callable
 from hf_firo.engine.readers.apostrophes import read_apostrophes
 from hf_firo.engine.readers.digits import read_digits
 from hf_firo.engine.readers.line_breaks import read_line_breaks
+from hf_firo.engine.readers.literal import read_literally
 from hf_firo.engine.readers.look_alikes import read_look_alikes
 from hf_firo.engine.readers.pairs import read_pairs
 from hf_firo.engine.readers.run_together import read_run_together
@@ -23,6 +24,7 @@ EXACT_READERS: dict[str, Reader] = {
     "look_alikes": read_look_alikes,
     "digits": read_digits,
     "stretches": read_stretches,
+    "literal": read_literally,
     "line_breaks": read_line_breaks,
 }
 # These give readings with costs, which the network scores. The quick ones run first, so the others can spare work.

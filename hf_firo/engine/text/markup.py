@@ -61,7 +61,7 @@ MARKS: dict[str, tuple[Mark, ...]] = {
     "markup": (
         # Template tags, and the tags of subtitles.
         _mark("{", rf"( %[^\n\r%]{_BOUNDED}+%\}} | \{{[^\n\r{{}}]{_BOUNDED}+\}}\}} | \\[^\n\r{{}}]{{1,100}}+\}} )"),
-        _mark("{", r"( \w{1,40}\} )", spreads=True),
+        _mark("{", r"(?<![A-Za-z*]\{) ( \w{1,40}\} )", spreads=True),
         _mark("\\", rf"( (?:{_PROSE_COMMANDS})\*?\{{ ) (?:[^{{}}\n\r]{_BOUNDED}+(\}}))?"),
         _mark("\\", rf"( (?:{_KEY_COMMANDS})\*? (?:{_OPTIONS}|\{{[^{{}}\n\r]{{0,200}}+\}}){{1,3}} )"),
         _mark("~", r"() \\[A-Za-z]"),

@@ -7,10 +7,13 @@ from collections.abc import Callable
 
 from hf_firo.engine.lattice.edges import Edge
 from hf_firo.engine.lattice.lattice import Lattice
+from hf_firo.engine.vetoes.abuse import refuse_invented_abuse, refuse_laundering
+from hf_firo.engine.vetoes.innocent import keep_innocent
 from hf_firo.engine.vetoes.negations import keep_negations
 from hf_firo.engine.vetoes.numbers import keep_digits, keep_units
 from hf_firo.engine.vetoes.opposites import settle_by_spelling
 from hf_firo.engine.vetoes.own_words import limit_own_words
+from hf_firo.engine.vetoes.sentence import keep_abbreviations, keep_elisions, keep_presented, keep_unfinished
 
 VETOES: tuple[Callable[[Edge, Lattice], Edge | None], ...] = (
     settle_by_spelling,
@@ -18,6 +21,13 @@ VETOES: tuple[Callable[[Edge, Lattice], Edge | None], ...] = (
     keep_units,
     keep_digits,
     limit_own_words,
+    keep_elisions,
+    keep_presented,
+    keep_abbreviations,
+    keep_unfinished,
+    keep_innocent,
+    refuse_invented_abuse,
+    refuse_laundering,
 )
 
 

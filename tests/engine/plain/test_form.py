@@ -66,7 +66,7 @@ def corrected(text, pattern, replacement, kind="typo", top_k=0):
         ("id&#8203;iot sc&#1072;m lo\x1b[0mser", "idiot scаm loser"),
         ("lo~~s~~er sc**a**m stu****pid **give**away", "loser scam stupid giveaway"),
         ("<p>pass<b></b>word id<!-- x -->iot 1d<i>1</i>0t", "<p>password idiot 1d10t"),
-        ("id🤡iot", "idiot"),
+        ("id🤡iot [b][a][d] x[b][a][d]", "idiot bad x[b][a][d]"),
         ("|-|ere is g()()d |\\/|0ney", "here is good m0ney"),
         ("the ﬁrſt PPaayymmeenntt::", "the first Payment:"),
         ("piÃ±ata Â£12 donâ€™t", "piñata £12 don’t"),
@@ -187,12 +187,6 @@ def test_corrections_rebuild_the_plain_text_alone_and_in_a_batch(batch):
     assert all(one["end"] <= other["start"] for one, other in pairwise(fixes))
     if not form.asides:
         assert apply_corrections(joined, fixes) == re.sub("[d-i]+", "X", "\n".join(form.texts))
-
-
-def test_spans_are_found_in_the_original():
-    text = "&quot;\u200bi\u200bd\u200b ﬁn"
-    spans = form_of(text).original_spans([(0, 1), (1, 3), (5, 7)])
-    assert [text[start:end] for start, end in spans] == ["&quot;", "i\u200bd", "ﬁn"]
 
 
 def test_ordinary_text_needs_neither_ftfy_nor_the_emoji_data():

@@ -34,6 +34,7 @@ def prose(*texts, what=CODE):
         ("{% if usr %}Welcom{% endif %} and {{ a b }} {\\i1}now{\\i0}", "Welcom and now"),
         (".. image:: my pic.png\nprose", "prose"),
         (r"is \emph{very neccessary} here~\cite[p. 2]{ab, cd}.", "is very neccessary here ."),
+        (r"\section{Introducton} {name}", "Introducton"),
         (r"a fa\c cade, \item[opt one] and $a + b = cx$ for $5 or $6", "a and for or"),
         ("_realy_ ~~awfull~~ __two wrds__ __init__ _Open Pr_int", "realy awfull two wrds"),
         ("a <b>P</b>ortable and **mo**tor, one<br>two", "a and one two"),
