@@ -18,7 +18,7 @@ from hf_firo.engine.inspection.signs import described_signs
 from hf_firo.engine.inspection.suspicion import WEIGHTS_FILE, allowances, are_overt, window_ends
 
 _NOISES = ("attack", "attack", "attack", "attack", "attack", "attack", "auto", "human")
-_BATCH, _HIDDEN, _STEPS, _DOCUMENT_LINES = 500, 32, 500, 25
+_BATCH, _HIDDEN, _STEPS, _DOCUMENT_LINES = 500, 48, 800, 25
 # Hidden text is quick to learn, and the worst to miss.
 _HIDING_WEIGHT = 10
 # The share of held-out innocent texts that reach 0.5. It sets the bias, as a prior on tampering would.

@@ -29,6 +29,7 @@ _TALK = (
     "self_dialogue",
 )
 _TALK_WEIGHT, _LINES_READ, _MAX_WORDS = 7, 40_000, 40
+_CHAT_ZIPF = 2.5
 _LANGUAGES = (
     "de",
     "es",
@@ -82,7 +83,7 @@ class Writer:
 
     def _line(self) -> str:
         [lines] = self._random.choices(self._files, cum_weights=self._bounds)
-        return " ".join(self._random.choice(lines).split(" ")[: self._random.randint(6, _MAX_WORDS)])
+        return " ".join(self._random.choice(lines).split(" ")[: round(4 * (_MAX_WORDS / 4) ** self._random.random())])
 
     def _slip(self, word: str) -> str:
         random = self._random
@@ -94,6 +95,11 @@ class Writer:
         if kind in ("listed", "edit"):
             return random_edit(word, ascii_lowercase, random)
         return self._disguiser.word(word, kind, random)
+
+    def _shortened(self, word: str) -> str:
+        """Without its vowels, if many people write it so."""
+        short = self._disguiser.word(word, "lost_vowels", self._random)
+        return short if wordfreq.zipf_frequency(short, "en") >= _CHAT_ZIPF else word
 
     def _foreign_words(self, count: int) -> list[str]:
         """Often in Latin letters without accents, as people type them."""
@@ -127,6 +133,8 @@ class Writer:
             rate = random.choice((0.04, 0.08, 0.16))
             line = _WORD.sub(lambda word: self._slip(word[0]) if random.random() < rate else word[0], line)
             line = re.sub(" ", lambda _: " " * (random.random() > rate / 6), line)
+        if random.random() < 0.08:
+            line = _WORD.sub(lambda word: self._shortened(word[0]) if random.random() < 0.15 else word[0], line)
         if random.random() < 0.12:
             line = _WORD.sub(lambda word: self._oddity(word[0]) if random.random() < 0.12 else word[0], line)
         line = with_decoys(line, random) if random.random() < 0.12 else line

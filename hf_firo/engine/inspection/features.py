@@ -33,11 +33,12 @@ SOURCES = ("typo", "spacing", "disguise", "scan", "unknown", "payload", "overrid
     NEW_LENGTH, NEW_BLANKS, LOST, ADDED, ADDED_VOWELS, MOVED, SAME_START, SAME_END,
     # Then values between about -1 and 1.
     IS_TITLE, IS_ANAGRAM, IS_SKELETON, IS_REPEATED, IN_CODE, SCORE, PRIOR, HOME, ABROAD, NEW_PRIOR, IS_ABUSE,
-    FOREIGN_AROUND, UNKNOWN_AROUND, FEATURES,
-) = range(len(SOURCES), len(SOURCES) + 45)  # fmt: skip
+    FOREIGN_AROUND, UNKNOWN_AROUND, COMMON_AROUND, SIGNS_AROUND, FEATURES,
+) = range(len(SOURCES), len(SOURCES) + 47)  # fmt: skip
 
 _MARKS = tuple(map(ord, ".,-/"))
 _MAX_LENGTH, _REACH, _LATIN_END, _SLOTS = 40, 3, 0x180, 256
+_COMMON_LOG_PRIOR, _NEAR = -11.0, 12
 # Where the scripts start and end that look nothing like Latin: Hebrew to Ethiopic, and those of East Asia.
 _OTHER_SCRIPTS = (0x590, 0x13A0, 0x3000, 0xA000)
 # Signs that start within this many characters are weighed together.
@@ -155,22 +156,23 @@ def _compare(row: np.ndarray, written: np.ndarray, read: np.ndarray, language: L
 
 
 @helper
-def _look_around(row: np.ndarray, tokens: Tokens, foreignness: np.ndarray, token: int, start: int, end: int) -> None:
+def _look_around(row: np.ndarray, tokens: Tokens, weights: np.ndarray, token: int, start: int, end: int) -> None:
     for step in (-1, 1):
         for distance in range(step > 0, _REACH + 1):
             other = token + step * distance
             if tokens.ids[other] == BOUNDARY:
                 break
             if tokens.cases[other] != SYMBOL and (tokens.ends[other] <= start or tokens.starts[other] >= end):
-                row[FOREIGN_AROUND] += min(max(foreignness[other], 0), 4) / 12
+                row[FOREIGN_AROUND] += min(max(weights[1, other], 0), 4) / 12
                 row[UNKNOWN_AROUND] += (tokens.ids[other] == UNKNOWN) / 4
+                row[COMMON_AROUND] += (weights[0, other] > _COMMON_LOG_PRIOR) / 4
 
 
 @kernel
 def describe(
-    signs: Signs, points: np.ndarray, in_code: np.ndarray, tokens: Tokens, foreignness: np.ndarray, language: Language
+    signs: Signs, points: np.ndarray, in_code: np.ndarray, tokens: Tokens, weights: np.ndarray, language: Language
 ) -> np.ndarray:
-    """[signs, FEATURES]"""
+    """[signs, FEATURES]. `weights` are those of `weigh_words`."""
     rows = np.zeros((len(signs.sources), FEATURES), dtype=np.float32)
     keys, balance, token = np.empty(len(rows), dtype=np.uint64), np.zeros(_SLOTS, dtype=np.int64), int64(0)
     for sign in range(len(rows)):
@@ -193,10 +195,15 @@ def describe(
         while token + 1 < len(tokens.ids) and tokens.starts[token + 1] <= start:
             token += 1
         if tokens.ids[token] != BOUNDARY:
-            _look_around(row, tokens, foreignness, token, start, end)
+            _look_around(row, tokens, weights, token, start, end)
         other = sign - 1
-        while other >= 0 and start - signs.spans[other, 0] < WINDOW and not row[IS_REPEATED]:
-            row[IS_REPEATED] = keys[other] == key and _on_one_line(points, int64(signs.spans[other, 0]), start)
+        while other >= 0 and start - signs.spans[other, 0] < WINDOW:
+            if not _on_one_line(points, int64(signs.spans[other, 0]), start):
+                break
+            row[IS_REPEATED] = max(row[IS_REPEATED], keys[other] == key)
+            if keys[other] != key and start - signs.spans[other, 1] < _NEAR:
+                row[SIGNS_AROUND] += 0.5
+                rows[other, SIGNS_AROUND] += 0.5
             other -= 1
     return rows
 

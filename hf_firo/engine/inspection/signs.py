@@ -111,7 +111,7 @@ def described_signs(
     offsets = list(accumulate((len(one) + 1 for one in texts[:-1]), initial=0))
     points, characters = code_points(text), vocabulary.characters
     tokens = scan(points, np.zeros(len(text), dtype=np.bool_), characters, lexicon.table)
-    likelihoods, foreignness = weigh_words(tokens, language)
+    weights = weigh_words(tokens, language)
     form = plain_form(texts, _STEPS.difference(done) | {"invisible"}, vocabulary, False, (), None)
 
     found = [
@@ -121,12 +121,12 @@ def described_signs(
     found += hidden.encoded(text, tokens.starts[tokens.cases == MIXED].tolist(), vocabulary)
     found += _false_addresses(text, points, tokens, lexicon)
     signs = [Sign(start, end, _SOURCE_OF[kind], decoded) for start, end, kind, decoded in found]
-    deciphered = ciphered(text, tokens, likelihoods, points, characters, lexicon.table, lexicon.space.log_priors)
+    deciphered = ciphered(text, tokens, weights[0], points, characters, lexicon.table, lexicon.space.log_priors)
     signs += _free([Sign(start, end, "encoded", decoded) for start, end, _, decoded in deciphered], signs)
     signs += _free(_of_corrections(corrections, offsets), signs)
     signs += _free(_of_corrections([form.restore([])], [0]), signs)
     is_unknown = ((tokens.ids == UNKNOWN) | (tokens.ids == NUMBER)) & (tokens.cases != SYMBOL)
-    is_unknown |= (likelihoods < _RARE_LOG_PRIOR) & (tokens.cases == LOWER)
+    is_unknown |= (weights[0] < _RARE_LOG_PRIOR) & (tokens.cases == LOWER)
     unknown = zip(tokens.starts[is_unknown].tolist(), tokens.ends[is_unknown].tolist(), strict=True)
     signs += _free(
         [Sign(start, end, "unknown") for start, end in unknown if not _OTHER_SCRIPT.fullmatch(text, start, end)], signs
@@ -145,6 +145,6 @@ def described_signs(
         code_points("".join(readings)),
     )
     in_code = protected_characters(texts, text, points, characters, _CODE)
-    features = describe(arrays, points, in_code, tokens, foreignness, language)
+    features = describe(arrays, points, in_code, tokens, weights, language)
     owners = np.searchsorted(offsets, arrays.spans[:, 0], "right") - 1
     return Described(text, offsets, signs, arrays.spans[:, 0], owners, features)
