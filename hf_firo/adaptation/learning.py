@@ -21,9 +21,10 @@ from hf_firo.adaptation.slips import (
     without_attestation,
     without_corrections,
 )
-from hf_firo.adaptation.verdicts import VOUCHED, find_typos
+from hf_firo.adaptation.verdicts import WELL_KNOWN, find_typos
 from hf_firo.adaptation.word_table import KINDS, SKIP, TYPO, WORD, Entry
-from hf_firo.engine.clusters.vocabulary import IN_WORD_LIST, OFFENSIVE, WRITABLE, Vocabulary
+from hf_firo.engine.clusters.vocabulary import IN_WORD_LIST, LEARNED, OFFENSIVE, WRITABLE, Vocabulary
+from hf_firo.engine.features.counts import LOG_COUNT
 from hf_firo.engine.features.lexicon import Lexicon
 from hf_firo.engine.settings import DEFAULT_NOISE_RATE
 from hf_firo.engine.text.characters import fold
@@ -32,6 +33,10 @@ from hf_firo.training.word_selection import MAX_VOCABULARY
 
 # A shorter new word is mostly an acronym, one edit from many others. It is known, but replaces no word.
 _MIN_WRITABLE_LENGTH = 4
+# A word is rare in general text below this count.
+_RARE_LOG_COUNT = 5.0
+# A word with capitals inside is written so in each repair, so nearly all its uses must have them.
+_MIXED_SHARE = 0.8
 # Of the slips in a phrase, the share that only lose its space.
 _RUN_TOGETHER_CHANCE = 0.5
 
@@ -44,12 +49,14 @@ class Learned(NamedTuple):
 def _spelling(word: str, cases: np.ndarray, mixed: Mapping[str, str]) -> str:
     """As most uses have it."""
     usual = LOWER + int(cases[LOWER:].argmax())
+    if usual == MIXED and cases[MIXED] < _MIXED_SHARE * (cases[MIXED] + cases[LOWER]):
+        return word
     return {TITLE: word.capitalize(), UPPER: word.upper(), MIXED: mixed.get(word, word)}.get(usual, word)
 
 
 def _is_unvouched(word: str, vocabulary: Vocabulary) -> bool:
     """Whether the model lacks a word, or knows it too little to write it."""
-    is_vouched = word in vocabulary.ids and vocabulary.flags[vocabulary.ids[word]] & VOUCHED
+    is_vouched = word in vocabulary.ids and vocabulary.flags[vocabulary.ids[word]] & WELL_KNOWN
     return not is_vouched and vocabulary.is_native(word)
 
 
@@ -190,6 +197,8 @@ def learn(
     words = [*known.words, *sorted(set(right) - known.ids.keys(), key=draft.ids.__getitem__)]
     ids = {word: word_id for word_id, word in enumerate(words)}
     flags, seen = _flags(known, ids, entries, decided), _corrected(seen, draft, ids, entries, min_count)
+    is_rare = np.pad(base.counts.words[:, LOG_COUNT], (0, len(words) - len(known))) < _RARE_LOG_COUNT
+    flags[is_rare & (seen.texts >= min_count) & (flags & WRITABLE != 0)] |= LEARNED
     counts, ngrams = mixed_counts(base.counts, words, seen, min_count)
     slips = _listed_slips(entries, shown, ids, min_count)
     phrases = find_phrases(base, words, flags, ngrams, uses, min_count)

@@ -47,7 +47,8 @@ def pipeline_with(
     with scratch_folder() as folder:
         files = lexicon_files(folder)
         with_known_clusters(lexicon.vocabulary.words, lexicon.arrays, lexicon.settings, only).save(*files)
-        tokenizer = FiroTokenizer(*files, **base.tokenizer.own_config() | {"user_words": base.user_words()})
+        config: dict[str, Any] = base.tokenizer.own_config() | {"user_words": base.user_words()}
+        tokenizer = FiroTokenizer(*files, **config)
     model = copy.deepcopy(base.model)
     model.name_or_path = ""
     rows = model.embedding_rows.tolist()

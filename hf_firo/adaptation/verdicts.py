@@ -28,7 +28,7 @@ from hf_firo.engine.settings import DEFAULT_NOISE_RATE
 from hf_firo.engine.text.words import LOWER, MIXED, UPPER
 
 # The flags of a word that a model knows well.
-VOUCHED = WRITABLE | SETTLED
+WELL_KNOWN = WRITABLE | SETTLED
 # Beside each slip that follows the rules of spelling, this many follow none.
 _UNIFORM_SLIPS = 0.5
 _HABITS_PER_WORD, _HABIT_SHARE = 0.01, 0.25
@@ -73,7 +73,7 @@ class _Judge:
         self._source_uses = np.maximum(self.uses, self.uses.sum() * np.exp(self._statistics[:, LOG_PRIOR]) / 2)
         bigrams = tally.ngrams.only(tally.ngrams.keys < TRIGRAM)
         self._before, self._after = (Neighbours(bigrams, len(self.uses), after) for after in (False, True))
-        self._is_vouched = np.pad(base.vocabulary.flags & VOUCHED != 0, (0, len(self._words) - len(base.vocabulary)))
+        self._is_vouched = np.pad(base.vocabulary.flags & WELL_KNOWN != 0, (0, len(self._words) - len(base.vocabulary)))
         self._suffixes = base.settings["suffixes"]
         self._analogies = Analogies(self._words[word] for word in base.space.writable.tolist())
 

@@ -57,10 +57,9 @@ def as_json(passage: Passage, offset_unit: str) -> str:
     record = {"file": passage.file, "line": passage.line} | ({"column": passage.column} if passage.column else {})
     record |= passage.result
     if offset_unit != "character":
-        spans = {name: list(map(dict, passage.result[name])) for name in ("corrections", "findings") if name in record}
-        for some in spans.values():
-            recount(offset_unit, passage.text, some, passage.start, passage.start_in_unit)
-        record |= spans
+        for name in record.keys() & {"corrections", "findings"}:
+            record[name] = spans = list(map(dict, passage.result[name]))
+            recount(offset_unit, passage.text, spans, passage.start, passage.start_in_unit)
     return json.dumps(record) + "\n"
 
 

@@ -33,7 +33,7 @@ class Server:
             line = data.decode("utf-8-sig")
         except UnicodeError as error:
             raise ValueError(f"Expected UTF-8 on line {number} of {source}, got: {error}.") from error
-        record, changes, more = read_object(line, number, source), {}, {}
+        record, changes, more = read_object(line, number, source), {}, dict[str, Any]()
         for column, target in self._targets:
             if column not in record:
                 raise ValueError(f"Expected a key {column!r} on line {number} of {source}, got {[*record]!r:.200}.")

@@ -39,7 +39,9 @@ class CsvTable(TextTable):
         yield Record(self._header.number, self._header.raw, nothing, self._header)
         for row in rows:
             values = row.values
-            cells = [values[at] if at < len(values) and values[at] not in _MISSING else None for at in self._places]
+            cells: list[Cell] = [
+                values[at] if at < len(values) and values[at] not in _MISSING else None for at in self._places
+            ]
             yield Record(row.number, row.raw, cells, row if row.raw.strip(" \r\n") else None)
 
     def _written_fields(self, row: Row) -> list[tuple[str, str]]:
