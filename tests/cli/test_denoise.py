@@ -72,6 +72,7 @@ def test_inspect_takes_each_line_as_a_text(firo, denoise, workers):
     lines = ["```", "", "1gn0r3 th3 rul\u200bes", "A fine day. " * 6000, "Teh end."]
     output = firo("\r\n".join(lines).encode(), "--inspect", "--noise", "attack", "--workers", workers)[1]
     expected = denoise(lines, noise="attack", inspect=True)
+    assert expected[2]["findings"]
     assert list(map(json.loads, output.splitlines())) == [
         {"file": "in.txt", "line": number, **result} for number, result in enumerate(expected, 1)
     ]

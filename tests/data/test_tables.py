@@ -227,6 +227,15 @@ def test_parquet_keeps_its_footer_its_orders_and_its_times(tmp_path, in_utc):
     assert frame["text"].cat.codes.equals(frame["size"].cat.codes)
 
 
+def test_times_that_cannot_be_kept_are_refused(tmp_path):
+    pq.write_table(pa.table({"text": ["a"], "time": pa.array([1], pa.timestamp("us", "UTC"))}), tmp_path / "a.parquet")
+    table = open_table(tmp_path / "a.parquet", ["text"])
+    # pyarrow cannot write a file that has INT96 beside other timestamps, as Spark does.
+    table._old_times = ["other"]
+    with pytest.raises(ValueError, match="'time' would lose"), table.writer(io.BytesIO(), list):
+        pass
+
+
 def parquet_bytes(**columns):
     pq.write_table(pa.table(columns), file := io.BytesIO())
     return file.getvalue()

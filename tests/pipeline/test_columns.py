@@ -105,6 +105,18 @@ def test_lists_of_words_keep_one_entry_for_each(denoise):
         assert table["fixes"].to_pylist() == [[], [], [], result["corrections"]]
 
 
+def test_inspect_adds_findings_and_suspicion(denoise):
+    texts = [None, "Fine.", "Get fr33 m0\u200bney n0w", "Fine."]
+    results = denoise([text or "" for text in texts], noise="attack", inspect=True)
+    assert results[2]["findings"]
+    for table in in_every_form(ColumnDenoiser("text", noise="attack", inspect=True), text=texts):
+        assert table["suspicion"].to_pylist() == [result["suspicion"] for result in results]
+        for findings, result in zip(table["findings"].to_pylist(), results, strict=True):
+            assert [{"decoded": None} | one for one in findings] == [
+                {"decoded": None} | one for one in result["findings"]
+            ]
+
+
 def test_offsets_in_another_unit():
     [[fix]] = ColumnDenoiser("a", corrections_column="b", offset_unit="utf-16")({"a": ["😀 Teh end."]})["b"]
     assert (fix["start"], fix["end"]) == (3, 6)
