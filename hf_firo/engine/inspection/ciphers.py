@@ -15,7 +15,7 @@ from hf_firo.engine.text.words import BOUNDARY, SYMBOL, Tokens
 # Each turned character, and the one that it is when the page is turned back.
 _TURNED = "ɐa qb ɔc pd ǝe əe ɟf ƃg ᵷg ɓg ɥh ᴉi ıi ɾj ʞk ʃl ןl ꞁl ɯm un dp bq ɹr ʇt nu ʌv ʍw ʎy ˙. ¡! ¿?"
 # Whether the cipher turns the order around, and what its characters stand for.
-_CIPHERS = (
+_CIPHERS: tuple[tuple[bool, dict[int, int]], ...] = (
     (False, str.maketrans(ascii_lowercase, codecs.encode(ascii_lowercase, "rot13"))),
     (True, {}),
     (True, {ord(turned): ord(letter) for turned, letter in map(tuple, _TURNED.split())}),

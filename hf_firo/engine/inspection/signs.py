@@ -133,7 +133,8 @@ def described_signs(
     )
     signs.sort(key=itemgetter(0))
     if not signs:
-        return Described(text, offsets, signs, *np.zeros((2, 0), dtype=np.int64), np.zeros((0, FEATURES), np.float32))
+        none = np.zeros(0, dtype=np.int64)
+        return Described(text, offsets, signs, none, none, np.zeros((0, FEATURES), np.float32))
 
     firsts, lasts, sources, readings, scores = zip(*signs, strict=True)
     bounds = np.fromiter(accumulate(map(len, readings), initial=0), np.int64)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 # A longer run is changed one character at a time. Any other cut would depend on where a section begins.
 MAX_RUN = 1000
 MAX_WORD = 40
-_LINE_END = re.compile(r"\n|\Z")
+_LINE_END, _ALNUM = re.compile(r"\n|\Z"), re.compile(rf"[^\W_]{{1,{MAX_WORD + 1}}}")
 
 
 class Change(NamedTuple):
@@ -25,11 +25,8 @@ def around(text: str, start: int, end: int, reach: int) -> tuple[str, str]:
 
 def word_around(text: str, start: int, end: int) -> tuple[int, int]:
     """A span with the letters and digits that touch it, unless they are too many for a word."""
-    first, last = start, end
-    while first and start - first <= MAX_WORD and text[first - 1].isalnum():
-        first -= 1
-    while last < len(text) and last - end <= MAX_WORD and text[last].isalnum():
-        last += 1
+    head, tail = _ALNUM.match(text[max(start - MAX_WORD - 1, 0) : start][::-1]), _ALNUM.match(text, end)
+    first, last = start - (head.end() if head else 0), tail.end() if tail else end
     return (first, last) if last - first <= MAX_WORD else (start, end)
 
 

@@ -37,7 +37,9 @@ def overlaps(edits: Sequence[Edit], spans: Iterable[tuple[int, int]]) -> Iterato
     at = shift = 0
     while at < len(items):
         new_start, new_end = items[at][:2]
-        start, own_edits, own_spans = new_start + shift, [], []
+        start = new_start + shift
+        own_edits: list[Edit] = []
+        own_spans: list[int] = []
         while at < len(items) and (items[at][0] < new_end or not (own_edits or own_spans)):
             _, end, is_span, place = items[at]
             new_end, at = max(new_end, end), at + 1

@@ -31,8 +31,10 @@ def _decoded(escape: str) -> str:
     if escape[0] == "\\":
         point = int(escape[2:].strip("{}"), 16)
         text = chr(point) if point <= sys.maxunicode and not 0xD800 <= point < 0xE000 else escape
+    elif escape[0] == "%":
+        text = unquote(escape)
     else:
-        text = {"%": unquote, "&": html.unescape}[escape[0]](escape) if escape[0] != "\x1b" else ""
+        text = html.unescape(escape) if escape[0] == "&" else ""
     return " " if text and text in LINE_ENDS else text
 
 

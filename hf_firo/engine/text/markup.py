@@ -102,5 +102,5 @@ LINES: dict[str, str] = {
              (?: \b(?:{_LEVELS})\b | \[(?i:{_LEVELS})\] | \blevel=\w | \w\[\d{{1,7}}\]: | \ kernel: )"""
     ),
 }
-# Quoted-printable breaks a line anywhere, and marks the place.
-SOFT_BREAK = re.compile(rf"=(?<={_LETTER}=)\r?\n(?={_LETTER})")
+# Quoted-printable breaks a line anywhere, and marks the place. The group is the letter that goes on with the word.
+SOFT_BREAK = re.compile(rf"=(?<={_LETTER}=)\r?(?:\n(?=({_LETTER})?)|\Z)")

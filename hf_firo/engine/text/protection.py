@@ -132,8 +132,9 @@ def _find_marks(texts: Sequence[str], joined: str, what: Collection[str], masks:
     if "markup" in what and "=" in joined and (breaks := list(SOFT_BREAK.finditer(joined))):
         text_starts = set(accumulate(len(text) + 1 for text in texts))
         for match in breaks:
-            if match.end() not in text_starts:
-                signs[match.start()] = signs[match.end()] = True
+            signs[match.start()] = True
+            if match[1] and match.end() not in text_starts:
+                signs[match.end()] = True
     if "addresses" in what:
         for match in _ADDRESS_SIGN.finditer(joined):
             signs[match.start()] = True

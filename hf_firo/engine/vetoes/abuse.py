@@ -107,8 +107,7 @@ def refuse_invented_abuse(edge: Edge, lattice: Lattice) -> Edge | None:
 
 def refuse_laundering(edge: Edge, lattice: Lattice) -> Edge | None:
     """Where a misspelling of abuse would become a harmless word: write the abuse, or leave what is there."""
-    vocabulary, written = lattice.analysis.lexicon.vocabulary, fold(edge.original)
-    abuse = _slips(vocabulary).get(written)
+    abuse = _slips(lattice.analysis.lexicon.vocabulary).get(written := edge.original.lower())
     if not abuse or edge.is_exact or is_ordinary(edge, lattice):
         return edge
     if lattice.analysis.lexicon.space.flags[lattice.meant_word(edge)] & OFFENSIVE:

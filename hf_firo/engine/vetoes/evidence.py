@@ -2,7 +2,6 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator
-from operator import attrgetter
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -15,8 +14,6 @@ from hf_firo.engine.lattice.lattice import Lattice
 from hf_firo.engine.text.characters import fold
 
 _REACH, _LIKELY = 48, 0.6
-_EXACT_IN_ORDER: WeakKeyDictionary[Lattice, list[Edge]] = WeakKeyDictionary()
-_start = attrgetter("start")
 
 
 @kernel
@@ -36,26 +33,35 @@ def log_frequency(edge: Edge, lattice: Lattice) -> float:
     return max(at_home, _log_frequency(analysis.lexicon.evidence, analysis.tokens.hashes, token))
 
 
-def _likely_changes(lattice: Lattice, begin: int, end: int) -> Iterator[Edge]:
-    """Those that start within a stretch of the text."""
-    analysis, starts = lattice.analysis, lattice.analysis.candidates.starts
-    first = bisect_left(analysis.spans, begin, key=lambda span: analysis.tokens.starts.item(span.item(0)))
-    for doubt in range(first, len(analysis.spans)):
-        if analysis.tokens.starts.item(analysis.spans.item(doubt, 0)) >= end:
-            break
-        best = starts.item(doubt) + int(lattice.chances[starts.item(doubt) : starts.item(doubt + 1)].argmax())
-        if lattice.chances.item(best) >= _LIKELY:
-            yield lattice.edge(doubt, best)
-    if (exact := _EXACT_IN_ORDER.get(lattice)) is None:
-        exact = _EXACT_IN_ORDER[lattice] = sorted(analysis.exact, key=_start)
-    yield from exact[bisect_left(exact, begin, key=_start) : bisect_left(exact, end, key=_start)]
+class _Changes:
+    """The likely changes of a lattice, by their starts. Only those that are asked for are put into words."""
+
+    def __init__(self, lattice: Lattice) -> None:
+        analysis, starts = lattice.analysis, lattice.analysis.candidates.starts
+        [rows] = (lattice.chances >= _LIKELY).nonzero()
+        doubts = starts.searchsorted(rows, "right") - 1
+        places = analysis.tokens.starts[analysis.spans[doubts, 0]].tolist()
+        self._edges: list[Edge | tuple[int, int]] = [*zip(doubts.tolist(), rows.tolist(), strict=True), *analysis.exact]
+        places += [edge.start for edge in analysis.exact]
+        self._order = sorted(range(len(places)), key=places.__getitem__)
+        self._starts = sorted(places)
+
+    def between(self, begin: int, end: int, lattice: Lattice) -> Iterator[Edge]:
+        for place in self._order[bisect_left(self._starts, begin) : bisect_left(self._starts, end)]:
+            if isinstance(edge := self._edges[place], tuple):
+                edge = self._edges[place] = lattice.edge(*edge)
+            yield edge
+
+
+_CHANGES: WeakKeyDictionary[Lattice, _Changes] = WeakKeyDictionary()
 
 
 def company(edge: Edge, lattice: Lattice, enough: int) -> int:
     """Two points for each other word nearby that is in disguise, and one for each typo, up to `enough`."""
-    before, after = lattice.around(edge, _REACH)
-    points = 0
-    for other in _likely_changes(lattice, edge.start - len(before), edge.end + len(after)):
+    if (changes := _CHANGES.get(lattice)) is None:
+        changes = _CHANGES[lattice] = _Changes(lattice)
+    (before, after), points = lattice.around(edge, _REACH), 0
+    for other in changes.between(edge.start - len(before), edge.end + len(after), lattice):
         if (other.end <= edge.start or other.start >= edge.end) and other.original != edge.original:
             points += 1 + (other.kind == DISGUISE)
             if points >= enough:

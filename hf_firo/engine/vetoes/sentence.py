@@ -37,9 +37,10 @@ _ABBREVIATED_BEFORE, _ABBREVIATED_AFTER = (
     re.compile(r"\b[A-Z][a-z]{0,7}\. \Z"),
     re.compile(r"\. (?:\w+ )?[A-Z][a-z]{0,7}\."),
 )
+_APOSTROPHES, _CLOSING_QUOTE = tuple(APOSTROPHES), re.compile(rf"[{APOSTROPHES}](?!\w)")
 _AMOUNT = re.compile(r" ?\d")
 _REACH, _FAR_REACH, _MIN_CONTRASTED, _NAME_SHARE = 32, 80, 5, 0.7
-_CURRENCY_LENGTH, _COMPLETIONS = 3, 60_000
+_CUE_REACH, _CURRENCY_LENGTH, _COMPLETIONS = 12, 3, 60_000
 # The commonest words of each vocabulary, in the order of the alphabet.
 _SORTED_WORDS: WeakKeyDictionary[Vocabulary, list[str]] = WeakKeyDictionary()
 
@@ -47,16 +48,15 @@ _SORTED_WORDS: WeakKeyDictionary[Vocabulary, list[str]] = WeakKeyDictionary()
 def keep_elisions(edge: Edge, lattice: Lattice) -> Edge | None:
     """sleepin' and 'bout: the apostrophe stands for the letters that a change would add."""
     text, written, meant = lattice.text, edge.original, edge.reading
-    if written[-1] in APOSTROPHES and meant == f"{written[:-1]}g":
-        return None
-    if text[edge.end : edge.end + 1] in APOSTROPHES and edge.end < len(text) and written.endswith(("in", "IN")):
-        return (
-            None
-            if meant.startswith(written) or fold(f"{written}g") in lattice.analysis.lexicon.vocabulary.ids
-            else edge
-        )
-    is_clipped = edge.start and text[edge.start - 1] in APOSTROPHES and meant.lower().endswith(written.lower())
-    return None if is_clipped and not any(sign in lattice.around(edge, _REACH)[1] for sign in ("' ", "’ ")) else edge
+    if written[-1] in APOSTROPHES:
+        return None if meant == f"{written[:-1]}g" else edge
+    if text.startswith(_APOSTROPHES, edge.end) and written.endswith(("in", "IN")):
+        is_elided = meant.startswith(written) or fold(f"{written}g") in lattice.analysis.lexicon.vocabulary.ids
+        return None if is_elided else edge
+    if not (edge.start and text[edge.start - 1] in APOSTROPHES and meant.lower().endswith(written.lower())):
+        return edge
+    # Unless the apostrophe opens a quotation.
+    return edge if _CLOSING_QUOTE.search(lattice.around(edge, _REACH)[1]) else None
 
 
 def _is_presented(edge: Edge, lattice: Lattice, before: str) -> bool:
@@ -88,6 +88,11 @@ def keep_presented(edge: Edge, lattice: Lattice) -> Edge | None:
     """A password, a name, or a word that is talked about."""
     if "presented" not in lattice.analysis.noise.spare:
         return edge
+    text, start = lattice.text, edge.start
+    if start > _CUE_REACH and text[start - 1] == " " and text[start - 2].isalpha():
+        has_cue = text[start - _CUE_REACH : start].rsplit(None, 1)[-1].lower() in _CUES
+        if not (has_cue or text.startswith(_STARTS_CONTRAST, edge.end)):
+            return edge
     before, after = lattice.around(edge, _REACH)
     if before[-1:] in _QUOTES and after[:1] in _QUOTES and before and after and _is_mentioned(edge, lattice):
         return None
@@ -104,7 +109,7 @@ def keep_presented(edge: Edge, lattice: Lattice) -> Edge | None:
 def keep_abbreviations(edge: Edge, lattice: Lattice) -> Edge | None:
     """A journal's name in a citation (Ann. Probab.), and a currency's code before an amount."""
     written = edge.original
-    if not written[0].isupper() or not written.isalpha():
+    if written.islower() or not written.isalpha():
         return edge
     before, after = lattice.around(edge, _REACH)
     if len(written) == _CURRENCY_LENGTH and written.isupper() and _AMOUNT.match(after):

@@ -72,3 +72,7 @@ def test_syntax_alone_hides_nothing(text, expected):
 def test_only_a_run_of_over_500_is_overlong(before):
     lead = ("ab " * 300)[:before]
     assert prose(f"{lead} {'x' * 500} {'y' * 501} z") == " ".join([*lead.split(), "x" * 500, "z"])
+
+
+def test_the_word_before_a_soft_break_does_not_depend_on_the_next_line():
+    assert prose("a docu=\nment", what=("markup",)) == prose("a docu=\n", what=("markup",)) == "a"
