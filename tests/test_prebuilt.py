@@ -10,8 +10,9 @@ import hf_firo
 from hf_firo import _cache
 from hf_firo.engine.settings import NOISES
 
+texts = ["I recieved teh parcel.", "y0u are s.t.u.p.i.d, f***ing br****ant", "rnodern impor-\\ntant café"]
 for noise in NOISES:
-    hf_firo.Denoiser(noise=noise)(["I recieved teh parcel.", "y0u are s.t.u.p.i.d, f***ing br****ant", "rnodern impor-\\ntant café"])
+    hf_firo.Denoiser(noise=noise)(texts)
 print(list(_cache.used))
 """
 

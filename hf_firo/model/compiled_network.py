@@ -46,7 +46,7 @@ def _copy(features: np.ndarray, row: int, columns: int, inputs: np.ndarray, plac
 
 
 @hot_helper
-def _dot(left: np.ndarray, right: np.ndarray, size: int) -> float:
+def _dot(left: np.ndarray, right: np.ndarray, size: int) -> np.float32:
     """In four sums, since each addition must wait for the one before it."""
     a = b = c = d = np.float32(0)
     for at in range(0, size - 3, 4):
@@ -54,7 +54,7 @@ def _dot(left: np.ndarray, right: np.ndarray, size: int) -> float:
         c, d = c + left[at + 2] * right[at + 2], d + left[at + 3] * right[at + 3]
     for at in range(size - size % 4, size):
         a += left[at] * right[at]
-    return (a + b) + (c + d)  # type: ignore[return-value]
+    return (a + b) + (c + d)
 
 
 @hot_helper
@@ -166,9 +166,9 @@ def _score(net: Network, window: int, analysis: "Analysis") -> np.ndarray:
 
 def compiled_scorer(config: Mapping[str, Any], weights: Mapping[str, np.ndarray]) -> Callable[["Analysis"], np.ndarray]:
     """From weights that have been checked."""
-    tables = ("word_embeddings", "encoder", "scorer.trigrams")
-    layers = ("aggregator.hidden", "aggregator.output", "scorer.word", "scorer.word_output")
-    layers += ("scorer.candidate", "scorer.hidden")  # type: ignore[assignment]
+    tables = ["word_embeddings", "encoder", "scorer.trigrams"]
+    layers = ["aggregator.hidden", "aggregator.output"]
+    layers += [f"scorer.{name}" for name in ("word", "word_output", "candidate", "hidden")]
     net = Network._make(
         [
             weights["embedding_rows"].astype(np.int32),

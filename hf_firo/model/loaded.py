@@ -106,7 +106,8 @@ def load_model(name: str | os.PathLike[str], device: Any = None, **hub: Any) -> 
     network = files.read_network(source)
     saved = files.read_settings(source.file(files.TOKENIZER_CONFIG))
     files.check_states_version(saved, source.folder)
-    lexicon, tokenizer_config = files.read_lexicon(*map(source.file, files.FILE_NAMES.values()), saved)
+    vocab_file, tables_file = map(source.file, files.FILE_NAMES.values())
+    lexicon, tokenizer_config = files.read_lexicon(vocab_file, tables_file, saved)
     if is_default_kind(network.config) and is_cpu(device):
         score = compiled_scorer(network.config, network.weights)
     else:

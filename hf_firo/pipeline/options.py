@@ -118,6 +118,8 @@ def from_saved(saved: Any) -> dict[str, Any]:
         ignore = [re.compile(**pattern) for pattern in saved.get("ignore", ())]
         # As rows, since a string would be read as the path of a file.
         reviewed = [list(row) for row in saved.get("reviewed", ())]
-        return checked_options(saved | {"ignore": ignore, "reviewed": reviewed or None, "rescorer": bool(saved.get("rescorer")) or None})
+        return checked_options(
+            saved | {"ignore": ignore, "reviewed": reviewed or None, "rescorer": bool(saved.get("rescorer")) or None}
+        )
     except (TypeError, ValueError, AttributeError, re.error) as error:
         raise damaged(TOKENIZER_CONFIG, "options that this hf-firo knows", f"an error: {error}") from error
