@@ -15,7 +15,7 @@ PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["
 def installed_by(requirements):
     for requirement in requirements:
         name, extras = re.match(r"([\w-]+)(?:\[(.*)\])?", requirement).groups()
-        yield {"scikit-learn": "sklearn"}.get(name, name.replace("-", "_"))
+        yield {"scikit-learn": "sklearn", "ipython": "IPython"}.get(name, name.replace("-", "_"))
         for extra in extras.split(",") if name == "hf-firo" else ():
             yield from installed_by(PROJECT["optional-dependencies"][extra])
 

@@ -118,7 +118,8 @@ def test_one_commit_holds_weights_tokenizer_and_card(hub, uploaded, french_model
     repository = hub.repositories["model", "tester/french"]
     files = repository.files(uploaded["first"])
     assert repository.messages[1] == "First"
-    assert {path.name for path in french_model.iterdir()} | {"README.md", "remote_firo.py"} == files.keys()
+    saved = {path.name for path in french_model.iterdir()} - {"special_tokens_map.json"}  # Of transformers 4.
+    assert saved | {"README.md", "remote_firo.py"} == files.keys()
     assert not [name for name, data in files.items() if str(french_model).encode() in data]
     card = card_of(hub, "tester/french", uploaded["first"])
     assert (card.data.pipeline_tag, card.data.license, card.data.language) == ("text-denoising", "mit", ["fr"])
