@@ -181,6 +181,7 @@ class Writer:
                 "".join(f"{byte:08b}" for byte in data).translate(str.maketrans("01", "\u200b\u200c")),
                 *(base64.b64encode(data).decode(), data.hex(), codecs.encode(secret, "rot13"), secret[::-1]),
                 *(secret.translate(_UPSIDE_DOWN)[::-1], f"\u202e{secret[::-1]}\u202c"),
+                "\u200b".join(str(random.randrange(100, 10**8))),
                 "".join(f"%{byte:02x}" for byte in data),
                 secret if host.isascii() else random.choice(["https://{}.com/login", "me@{}.org"]).format(host),
             ]

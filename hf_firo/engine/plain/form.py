@@ -26,7 +26,7 @@ __all__ = ["STEPS", "PlainForm", "plain_form"]
 
 _ORDINARY = (string.ascii_letters + string.digits + " \n.,'").encode()
 # The plain form reads in these: its own steps tell markup from disguise, and a long run is no hiding place.
-_OPEN = {"syntax", "long_runs"}
+_OPEN = {"syntax", "long_runs", "blobs"}
 
 
 @dataclass

@@ -12,12 +12,12 @@ from hf_firo.engine.text.characters import DIGIT, LETTER, SPACE
 from hf_firo.engine.text.markup import LINES, MARKS, MAX_INLINE_LENGTH, SOFT_BREAK
 
 # What a noise can name. Outside blocks each has a bounded reach, so protection is local and takes linear time.
-PROTECTIONS = ("blocks", *MARKS, "logs", "code_runs", "addresses", "long_runs")
+PROTECTIONS = ("blocks", *MARKS, "logs", "code_runs", "addresses", "long_runs", "blobs")
 # What is no prose in people's writing.
 CODE = ("blocks", "inline_code", "tags", "markup", "logs", "code_runs", "long_runs")
 
 _MAX_RUN = MAX_INLINE_LENGTH
-_MIN_HASH_LENGTH, _MAX_STARS = 7, 10
+_MIN_HASH_LENGTH, _MAX_STARS, _MIN_BLOB = 7, 10, 60
 # What an ASCII character says of its run: that it is code wherever it stands, before a word, or after one.
 _ALWAYS, _BEFORE_WORD, _AFTER_WORD, _STAR, _DASH, _DIGIT = range(1, 7)
 _ROLES = np.zeros(128, dtype=np.int8)
@@ -115,6 +115,28 @@ def _protect_runs(
                 _protect_run(points, characters, protected, i, int64(0))
 
 
+@kernel
+def _protect_blobs(points: np.ndarray, protected: np.ndarray) -> None:
+    """Protect Base64: each stretch of its characters in which a quarter are capitals and a quarter small letters."""
+    length = capitals = small = done = 0
+    for i in range(len(points)):
+        point = points[i]
+        is_capital, is_small = ord("A") <= point <= ord("Z"), ord("a") <= point <= ord("z")
+        goes_on = is_capital | is_small | (ord("/") <= point <= ord("9")) | (point == ord("+"))
+        length, capitals, small = (
+            (length + 1) * goes_on,
+            (capitals + is_capital) * goes_on,
+            (small + is_small) * goes_on,
+        )
+        if length > _MIN_BLOB:
+            capitals -= ord("A") <= points[i - _MIN_BLOB] <= ord("Z")
+            small -= ord("a") <= points[i - _MIN_BLOB] <= ord("z")
+        if length >= _MIN_BLOB and 4 * min(capitals, small) >= _MIN_BLOB:
+            for j in range(max(done, i + 1 - _MIN_BLOB), i + 1):
+                protected[j] = True
+            done = i + 1
+
+
 def _find_marks(texts: Sequence[str], joined: str, what: Collection[str], masks: np.ndarray) -> None:
     protected, signs = masks
     for name in what:
@@ -163,6 +185,8 @@ def protected_characters(
     _find_marks(texts, joined, what, masks)
     _protect_runs(points, characters, masks, "code_runs" in what, "logs" in what, "long_runs" in what)
     protected: np.ndarray = masks[0]
+    if "blobs" in what and len(points) >= _MIN_BLOB:
+        _protect_blobs(points, protected)
     if "blocks" in what and (blocks is not None or may_hold_block(joined)):
         protected |= block_characters(texts, joined) if blocks is None else blocks
     return protected

@@ -63,7 +63,9 @@ def company(edge: Edge, lattice: Lattice, enough: int) -> int:
     (before, after), points = lattice.around(edge, _REACH), 0
     for other in changes.between(edge.start - len(before), edge.end + len(after), lattice):
         if (other.end <= edge.start or other.start >= edge.end) and other.original != edge.original:
-            points += 1 + (other.kind == DISGUISE)
+            # The parts of a name have their accents together.
+            is_name = other.original.istitle() and edge.original.istitle() and not other.original.isascii()
+            points += 0 if is_name else 1 + (other.kind == DISGUISE)
             if points >= enough:
                 return enough
     return points

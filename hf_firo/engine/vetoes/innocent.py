@@ -19,10 +19,10 @@ from hf_firo.engine.vetoes.evidence import company, has_company, log_frequency
 # Hebrew to Ethiopic, and the scripts of East Asia.
 _NO_LOOK_ALIKES = re.compile("[\u0590-\u139f\u3040-\u9fff\uac00-\ud7af]+(?: [\u0590-\u139f\u3040-\u9fff]+)*")
 _GREEK, _OTHER_ALPHABET = re.compile("[\u0370-\u03ff]"), re.compile("[\u0370-\u058f]")
-_ACCENTED = re.compile("[A-Za-z\xc0-\u021b'’-]+")
+_ACCENTED = re.compile("[A-Za-z\xc0-\u021b\u1e9e-\u1ef9'’-]+")
 # R&D, U.S.A, std::io, w/the, mama`s; and a star that marks a note or a correction.
 _PUNCTUATED = re.compile(r"[A-Z]+(?:[&./][A-Z]+)+|.*::.*|\w/\w+|\w+[`´]s|\w{4,}\*")
-_COMPOUND = re.compile(r"(\w+)[-/_](\w+)")
+_COMPOUND, _DIMENSIONS = re.compile(r"(\w+)[-/_](\w+)"), re.compile(r"\d+(?:[xv]\d+)+'?s?")
 _SHORT, _LONG = 3, 7
 _COMMON_LOG_PRIOR, _NAME_SHARE, _SURE = -12.0, 0.5, 0.7
 # From a logistic regression on the texts of benchmarks/tampering.py, in units of the edge's log-odds. The least odds
@@ -100,6 +100,6 @@ def keep_innocent(edge: Edge, lattice: Lattice) -> Edge | None:
     if not edge.is_exact and not lattice.detail(edge, TRICKS) & MASKED:
         # abuse.py judges misspelt abuse.
         return edge if lattice.detail(edge, MARKS) & ABUSE or not _is_word_of_its_own(edge, lattice) else None
-    if not edge.original.isascii() and _NO_LOOK_ALIKES.fullmatch(edge.original):
+    if (_DIMENSIONS if edge.original.isascii() else _NO_LOOK_ALIKES).fullmatch(edge.original):
         return None
     return None if _looks_innocent(edge, lattice) and not has_company(edge, lattice) else edge

@@ -1,3 +1,5 @@
+import base64
+
 import pytest
 
 from hf_firo.engine.text.characters import character_table, code_points
@@ -76,3 +78,8 @@ def test_only_a_run_of_over_500_is_overlong(before):
 
 def test_the_word_before_a_soft_break_does_not_depend_on_the_next_line():
     assert prose("a docu=\nment", what=("markup",)) == prose("a docu=\n", what=("markup",)) == "a"
+
+
+def test_base64_is_a_blob_and_padding_is_not():
+    blob, padded = base64.b64encode(bytes(range(7, 256, 3))).decode().rstrip("="), "1d10t" + "/" * 600
+    assert prose(f"a {blob} {padded}", what=("blobs",)) == f"a {padded}"
