@@ -11,7 +11,7 @@ from hf_firo.certification.proving import prove
 from hf_firo.certification.targets import Target
 from hf_firo.data.labelled_files import Example
 from hf_firo.evaluation.counts import f1
-from hf_firo.experiments.backbones import Backbone, Classifier, weights_digest
+from hf_firo.experiments.backbones import Backbone, Classifier
 from hf_firo.experiments.defences import OURS, Defences
 from hf_firo.experiments.fingerprints import CERTIFIER, source_digest
 from hf_firo.experiments.outcomes import outcomes
@@ -20,6 +20,7 @@ from hf_firo.experiments.search import search
 from hf_firo.experiments.settings import Settings
 from hf_firo.experiments.systems import BLACK_BOX, CERTIFIED, CLEAN, INNER, RAW, row_name
 from hf_firo.guarding.classifiers import Texts
+from hf_firo.hardening.workspace import weights_digest
 
 _logger = logging.getLogger(__name__)
 

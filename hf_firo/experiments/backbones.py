@@ -1,6 +1,5 @@
 """An attacked model, with its answers cached by what it reads."""
 
-import hashlib
 import logging
 import sqlite3
 from abc import ABC, abstractmethod
@@ -14,19 +13,12 @@ from transformers import AutoModelForSequenceClassification
 
 from hf_firo.experiments.settings import digest
 from hf_firo.guarding.classifiers import Texts, can_batch, token_limit
-from hf_firo.pipeline.denoisers import Denoiser, run_denoiser
+from hf_firo.pipeline.denoisers import AnyDenoiser, run_denoiser
 
 # Of one answer: how many of its parts are right, how many it has, and how many the truth has.
 Counts = tuple[int, int, int]
 _CPU_BATCH_CHARACTERS, _GPU_BATCH_CHARACTERS = 4000, 100_000
 _logger = logging.getLogger(__name__)
-
-
-def weights_digest(model: torch.nn.Module) -> str:
-    total = hashlib.sha256()
-    for _, value in sorted(model.state_dict().items()):
-        total.update(value.float().cpu().numpy().tobytes())
-    return digest(total.hexdigest())
 
 
 class Backbone(ABC):
@@ -44,7 +36,7 @@ class Backbone(ABC):
 
     @staticmethod
     @abstractmethod
-    def inputs(examples: Sequence[Texts], denoiser: Denoiser | None) -> list[Texts]:
+    def inputs(examples: Sequence[Texts], denoiser: AnyDenoiser | None) -> list[Texts]:
         """What the model reads for each example, behind `denoiser`."""
 
     @abstractmethod
@@ -114,7 +106,7 @@ class Classifier(Backbone):
     auto_class = AutoModelForSequenceClassification
 
     @staticmethod
-    def inputs(examples: Sequence[Texts], denoiser: Denoiser | None) -> list[Texts]:
+    def inputs(examples: Sequence[Texts], denoiser: AnyDenoiser | None) -> list[Texts]:
         if denoiser is None:
             return list(examples)
         distinct = list(dict.fromkeys(text for texts in examples for text in texts))

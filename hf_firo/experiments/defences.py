@@ -2,14 +2,12 @@
 
 import logging
 from dataclasses import fields
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
 import torch
 from filelock import FileLock
-from huggingface_hub import snapshot_download
-from transformers import pipeline
 
 from hf_firo.baselines import RobEn, ScRNN
 from hf_firo.baselines.budget import Budget
@@ -18,8 +16,8 @@ from hf_firo.experiments.fingerprints import ENGINE, folder_digest, source_diges
 from hf_firo.experiments.settings import Settings, digest
 from hf_firo.experiments.tasks import baseline_corpus
 from hf_firo.model.training_report import read_report
-from hf_firo.pipeline.denoisers import Denoiser
-from hf_firo.pipeline.denoising import TASK
+from hf_firo.pipeline.denoiser import Denoiser
+from hf_firo.pipeline.denoisers import AnyDenoiser
 
 OURS = ("firo", "firo_human")
 ABLATIONS = ("no_context", "local_attention", "global_attention")
@@ -36,16 +34,12 @@ class Defences:
         self.denoiser = lru_cache(maxsize=2)(self._load)
 
     @cached_property
-    def _folder(self) -> Path:
-        return Path(self._model if Path(self._model).is_dir() else snapshot_download(self._model))
-
-    @cached_property
     def ours(self) -> Any:
-        return pipeline(TASK, model=str(self._folder), device=self._device, **self._options["firo"])  # type: ignore[call-overload]
+        return Denoiser(self._model, **self._options["firo"])
 
     @cached_property
     def _fingerprint(self) -> str:
-        return folder_digest(self._folder)
+        return folder_digest(Path(self.ours.model.folder))
 
     def basis(self, name: str) -> dict[str, Any] | None:
         """What a defence's results depend on, beside the settings that all share."""
@@ -70,13 +64,12 @@ class Defences:
     def training_report(self) -> dict[str, Any]:
         return read_report(self._baselines)
 
-    def _load(self, name: str) -> Denoiser | None:
+    def _load(self, name: str) -> AnyDenoiser | None:
         if name in OURS:
-            return partial(self.ours, **self._options[name])
+            return self.ours.with_options(**self._options[name])
         if name in PAPER_MODELS:
             # The paper's model takes its best guess everywhere.
-            options = {"threshold": 0, "protect": False, "device": self._device}
-            return pipeline(TASK, model=str(self._baselines / name), **options)  # type: ignore[call-overload]
+            return Denoiser(self._baselines / name, threshold=0, protect=False)
         if name.startswith("scrnn"):
             scrnn = ScRNN.from_pretrained(self._baselines / "scrnn", backoff="pass" if name == "scrnn_p" else "unknown")
             scrnn.network.to(self._device)

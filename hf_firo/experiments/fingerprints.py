@@ -6,7 +6,7 @@ from pathlib import Path
 from hf_firo.experiments.settings import digest
 
 _PACKAGE = Path(__file__).parents[1]
-ENGINE, CERTIFIER = ("engine", "model", "pipeline"), ("certification", "noise")
+ENGINE, CERTIFIER, MEASURES = ("engine", "model", "pipeline"), ("certification", "guarding", "noise"), ("evaluation",)
 
 
 def folder_digest(folder: Path) -> str:

@@ -7,12 +7,12 @@ import numpy as np
 from hf_firo.data.labelled_files import Example
 from hf_firo.experiments.backbones import Backbone, Classifier, Counts, mistakes
 from hf_firo.guarding.classifiers import Texts
-from hf_firo.pipeline.denoisers import Denoiser
+from hf_firo.pipeline.denoisers import AnyDenoiser
 
 
 def outcomes(
     backbone: Backbone,
-    denoiser: Denoiser | None,
+    denoiser: AnyDenoiser | None,
     examples: Sequence[Example],
     levels: Sequence[Sequence[Texts]],
     max_words: int,

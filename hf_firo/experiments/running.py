@@ -14,6 +14,7 @@ from hf_firo.data.typo_sets import TextSet, read_sets
 from hf_firo.experiments.attacked import Attacked
 from hf_firo.experiments.backbones import Backbone
 from hf_firo.experiments.defences import ABLATIONS, OURS, Defences
+from hf_firo.experiments.fingerprints import MEASURES, source_digest
 from hf_firo.experiments.results import Results, Row
 from hf_firo.experiments.settings import GLUE_TASKS, NER_TASK, Settings, digest
 from hf_firo.experiments.systems import CLEAN, PROCESSED, RAW, SYSTEMS, attacks_on
@@ -21,7 +22,7 @@ from hf_firo.experiments.task_models import TaskModels
 from hf_firo.experiments.tasks import evaluation_set, load_task, sample, split_file
 from hf_firo.experiments.text_repair import stability, typo_correction
 from hf_firo.experiments.titles import TITLES
-from hf_firo.pipeline.denoisers import Denoiser
+from hf_firo.pipeline.denoisers import AnyDenoiser
 
 _CORRECTORS = (*OURS, "paper", "scrnn_u", "scrnn_p", *ABLATIONS)
 _logger = logging.getLogger(__name__)
@@ -74,12 +75,15 @@ class Benchmark:
             if name in settings.certified_tasks and OURS[0] in self.chosen_defences:
                 attacked.add_certified()
 
-    def _measure_each(self, results: Results, names: Sequence[str], measure: Callable[[Denoiser | None], Row]) -> None:
+    def _measure_each(
+        self, results: Results, names: Sequence[str], measure: Callable[[AnyDenoiser | None], Row]
+    ) -> None:
         def row(name: str) -> Row:
             return measure(self._defences.denoiser(name))
 
         for name in self._chosen(names):
-            results.ensure(name, self._defences.basis(name), partial(row, name))
+            basis = (self._defences.basis(name) or {}) | {"measures": source_digest(MEASURES)}
+            results.ensure(name, basis, partial(row, name))
 
     def _typos(self, sets: Sequence[TextSet]) -> None:
         with self._results("typos", sets) as results:

@@ -17,7 +17,7 @@ from hf_firo.experiments.backbones import Backbone, mistakes
 from hf_firo.guarding.classifiers import Texts
 from hf_firo.noise.edited_texts import Edit, edited, find_words
 from hf_firo.noise.edits import edit_of_each_kind, inner_edit_of_each_kind, is_editable
-from hf_firo.pipeline.denoisers import Denoiser
+from hf_firo.pipeline.denoisers import AnyDenoiser
 
 _EXAMPLES_AT_ONCE = 50
 Edits = tuple[Edit, ...]
@@ -44,7 +44,7 @@ def _beam(texts: Texts, depth: int, width: int, seed: int, inner: bool) -> Beam[
 
 def search(
     backbone: Backbone,
-    denoiser: Denoiser | None,
+    denoiser: AnyDenoiser | None,
     examples: Sequence[Example],
     depths: Sequence[int],
     beam_width: int,

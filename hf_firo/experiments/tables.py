@@ -81,7 +81,7 @@ def _in_order(rows: Rows) -> list[tuple[str, Row]]:
 
 def figure_table(rows: Rows, form: str) -> str:
     """From rows that hold an interval for each measure."""
-    measures = list(next(iter(rows.values()), {}))
+    measures = [name for name in next(iter(rows.values()), {}) if name != "basis"]
     header = ["", *(_MEASURES.get(name, name.replace("_", " ").capitalize()) for name in measures)]
     return _table(header, ([title, *(_cell(row[name], form) for name in measures)] for title, row in _in_order(rows)))
 

@@ -14,7 +14,7 @@ from hf_firo.evaluation.entities import tagged_entities
 from hf_firo.experiments.backbones import Backbone, Counts, mistakes
 from hf_firo.guarding.classifiers import Texts
 from hf_firo.model.network import IGNORED
-from hf_firo.pipeline.denoisers import Denoiser, run_denoiser
+from hf_firo.pipeline.denoisers import AnyDenoiser, run_denoiser
 
 
 def _corrected_words(text: str, corrections: Sequence[Correction]) -> Texts:
@@ -34,7 +34,7 @@ class Tagger(Backbone):
     auto_class = AutoModelForTokenClassification
 
     @staticmethod
-    def inputs(examples: Sequence[Texts], denoiser: Denoiser | None) -> list[Texts]:
+    def inputs(examples: Sequence[Texts], denoiser: AnyDenoiser | None) -> list[Texts]:
         texts = [text for (text,) in examples]
         fixes = [result["corrections"] for result in run_denoiser(denoiser, texts)] if denoiser else [[]] * len(texts)
         return list(map(_corrected_words, texts, fixes))

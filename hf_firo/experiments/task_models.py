@@ -14,7 +14,7 @@ from hf_firo.experiments.fine_tuning import fine_tune
 from hf_firo.experiments.settings import NER_TASK, Settings, digest
 from hf_firo.experiments.tagger import Tagger
 from hf_firo.experiments.tasks import Task, sample
-from hf_firo.pipeline.denoisers import Denoiser
+from hf_firo.pipeline.denoisers import AnyDenoiser
 
 _FINE_TUNING = ("backbone", "epochs", "learning_rate", "batch_size", "dropout", "seed")
 _ADVERSARIAL = ("adversarial_rows", "adversarial_beam_width", "max_words")
@@ -42,7 +42,7 @@ class TaskModels:
     def _values(self, names: tuple[str, ...]) -> list[object]:
         return [getattr(self._settings, name) for name in names]
 
-    def fine_tuned(self, denoiser: Denoiser | None = None) -> Backbone:
+    def fine_tuned(self, denoiser: AnyDenoiser | None = None) -> Backbone:
         """On the training text as `denoiser` leaves it."""
         inputs = self._kind.inputs([row.texts for row in self._training], denoiser)
         labels, name = [row.label for row in self._training], self._settings.backbone

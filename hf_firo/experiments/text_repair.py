@@ -10,10 +10,10 @@ from hf_firo.evaluation.denoising import edit_counts
 from hf_firo.evaluation.stability import fidelity, noisy_copies, robustness, with_means
 from hf_firo.experiments.intervals import interval, resampled_sums
 from hf_firo.experiments.results import Row
-from hf_firo.pipeline.denoisers import Denoiser, run_denoiser
+from hf_firo.pipeline.denoisers import AnyDenoiser, run_denoiser
 
 
-def _denoised(denoiser: Denoiser | None, texts: list[str]) -> list[str]:
+def _denoised(denoiser: AnyDenoiser | None, texts: list[str]) -> list[str]:
     return [result["denoised_text"] for result in run_denoiser(denoiser, texts)] if denoiser else texts
 
 
@@ -34,11 +34,11 @@ def typo_scores(sets: Sequence[TextSet], predictions: Iterable[list[str]]) -> Ro
     return {name: _intervals(own, 2) for name, own in ({"mean": mean} | figures).items()}
 
 
-def typo_correction(denoiser: Denoiser | None, sets: Sequence[TextSet]) -> Row:
+def typo_correction(denoiser: AnyDenoiser | None, sets: Sequence[TextSet]) -> Row:
     return typo_scores(sets, (_denoised(denoiser, text_set.sources) for text_set in sets))
 
 
-def stability(denoiser: Denoiser | None, texts: Sequence[str], seed: int) -> Row:
+def stability(denoiser: AnyDenoiser | None, texts: Sequence[str], seed: int) -> Row:
     copies = [noisy_copies(text, seed=seed) for text in texts]
     outputs = iter(_denoised(denoiser, [copy for own in copies for copy in own]))
     groups = [([[next(outputs) for _ in own]], [text]) for text, own in zip(texts, copies, strict=True)]

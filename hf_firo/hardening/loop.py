@@ -40,7 +40,6 @@ class Plan:
     dropout: bool = True
     precision: torch.dtype = torch.float32
     shared: bool = False
-    progress: bool = True
 
 
 class Spent(NamedTuple):
@@ -62,10 +61,11 @@ def fine_tune(
     batches_from: Callable[[int], Iterable[Any]],
     plan: Plan,
     checkpoint: Path,
+    progress: bool | None = None,
 ) -> Spent:
     """AdamW, at a rate that warms up and then falls to 0. It goes on from `checkpoint` if that exists.
 
-    `batches_from(step)` gives this process's batches from that step on.
+    `batches_from(step)` gives this process's batches from that step on. By default, `progress` shows on a terminal.
     """
     began, device, clock = monotonic(), next(model.parameters()).device, checkpoint.with_suffix(".json")
     optimizer = torch.optim.AdamW(model.parameters(), plan.learning_rate, fused=True)
@@ -79,7 +79,10 @@ def fine_tune(
     is_first = not plan.shared or torch.distributed.get_rank() == 0
     scaler = torch.amp.GradScaler(device.type, enabled=plan.precision == torch.float16)
     batches, step_seconds = iter(batches_from(step)), 0.0
-    form, quiet = "{l_bar}{bar}| {elapsed}<{remaining}{postfix}", not (plan.progress and is_first)
+    form, quiet = (
+        "{l_bar}{bar}| {elapsed}<{remaining}{postfix}",
+        (None if progress is None else not progress) if is_first else True,
+    )
     with tqdm(desc="fine-tuning", total=1.0, bar_format=form, mininterval=1, leave=False, disable=quiet) as bar:
         while step < plan.steps and (not step or seconds + step_seconds < plan.seconds):
             share = min(max((step + 0.5) / plan.steps, seconds / plan.seconds if step else 0), 1)

@@ -150,7 +150,7 @@ def test_rows_are_renewed_when_any_file_of_the_model_or_the_engine_changes(
         (model / "config.json").write_text((model / "config.json").read_text() + " ")
         assert renewed() == {"firo", "firo_human"}
     else:
-        source.parent.mkdir(parents=True)
+        shutil.copytree(fingerprints._PACKAGE, source.parents[1], ignore=shutil.ignore_patterns("pretrained", "__py*"))
         source.write_text("another engine")
         monkeypatch.setattr(fingerprints, "_PACKAGE", source.parents[1])
         assert set(result["rows"]) - renewed() == {"scrnn_u", "scrnn_p"}

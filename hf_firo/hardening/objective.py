@@ -1,0 +1,85 @@
+"""The loss: how far the answers to a clean text and to its worst edit are from the original model's."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from hf_firo.hardening.lessons import Batch, Lesson, Lessons
+from hf_firo.hardening.sway import Sway, keys_of
+from hf_firo.noise.edited_texts import Edit, edited
+
+# Soft targets keep the original's doubts, so no effort goes into answers that it was unsure of.
+_TEMPERATURE = 4.0
+_WORST_SHARE = 0.7
+
+
+class Objective:
+    """Of each lesson, `tries` reads are classified to find the worst. None stands for all."""
+
+    def __init__(self, model: Any, original: Any, lessons: Lessons, multi_label: bool, tries: int | None) -> None:
+        self._model, self._original, self._lessons, self._multi_label = model, original, lessons, multi_label
+        self._tries, self._logits, self._sway = tries, lessons.encoder.logits, Sway(lessons.seed)
+
+    def _log_chances(self, logits: Tensor) -> Tensor:
+        """[texts, choices, options]: one choice among the classes, or a no or yes for each of several labels."""
+        soft = logits / _TEMPERATURE
+        return (
+            functional.logsigmoid(torch.stack([-soft, soft], 2)) if self._multi_label else soft[:, None].log_softmax(2)
+        )
+
+    def _losses(self, logits: Tensor, targets: Tensor) -> Tensor:
+        return functional.kl_div(self._log_chances(logits), targets, reduction="none").sum((1, 2))
+
+    def _targets(self, batch: Batch) -> Tensor:
+        """A label counts as much as the original's answer, so it wins where they differ."""
+        targets = self._log_chances(self._logits(self._original, batch.originals)).exp().cpu()
+        for target, lesson in zip(targets, batch.lessons, strict=True):
+            if lesson.label is not None:
+                given = [int(choice in lesson.label) for choice in range(len(target))]
+                target.mul_(0.5)[range(len(target)), given if self._multi_label else [*lesson.label]] += 0.5
+        return targets.to(self._model.device)
+
+    def _search(self, batch: Batch, targets: Tensor) -> list[dict[int, float]]:
+        """For each lesson, the loss of its clean read and of the others that were tried, by their places."""
+        tried, keys = [[*range(len(lesson.reads))] for lesson in batch.lessons], []
+        if self._tries is not None:
+            answers = targets[:, 0].argmax(1).tolist()
+            keys = [keys_of(lesson.reads, answer) for lesson, answer in zip(batch.lessons, answers, strict=True)]
+            tried = [[0, *(place + 1 for place in self._sway.likeliest(own, self._tries))] for own in keys]
+        starts = np.cumsum([0, *(len(lesson.reads) for lesson in batch.lessons)]).tolist()
+        rows = [starts[number] + place for number, places in enumerate(tried) for place in places]
+        owners = [number for number, places in enumerate(tried) for _ in places]
+        losses = iter(self._losses(self._logits(self._model, batch.reads, rows), targets[owners]).tolist())
+        found = [{place: next(losses) for place in places} for places in tried]
+        for own_keys, own in zip(keys, found, strict=False):
+            for place in filter(None, own):
+                self._sway.note(own_keys[place - 1], max(own[place] - own[0], 0) ** 0.5)
+        return found
+
+    @torch.no_grad()
+    def worst_losses(self, batch: Batch) -> list[float]:
+        return [max(own.values()) for own in self._search(batch, self._targets(batch))]
+
+    def __call__(self, batch: Batch) -> Tensor:
+        with torch.no_grad():
+            targets = self._targets(batch)
+            found = self._search(batch, targets)
+        # Or the weights that were cast just now, without gradients, would be used again.
+        torch.clear_autocast_cache()
+        worst = [edited(one.texts, _worst_edits(one, own)) for one, own in zip(batch.lessons, found, strict=True)]
+        reads = [lesson.reads[0] for lesson in batch.lessons] + self._lessons.read(worst)
+        logits = self._logits(self._model, self._lessons.encoder(reads))
+        clean, attacked = self._losses(logits, targets.repeat(2, 1, 1)).view(2, -1).mean(1)
+        return _TEMPERATURE**2 * ((1 - _WORST_SHARE) * clean + _WORST_SHARE * attacked)
+
+
+def _worst_edits(lesson: Lesson, losses: dict[int, float]) -> list[Edit]:
+    """The worst edit of each of the words that hurt most."""
+    edits: dict[tuple[int, int], Edit] = {}
+    for place in sorted(filter(None, losses), key=losses.__getitem__, reverse=True):
+        edit = lesson.edits[place - 1]
+        edits.setdefault((edit.word.part, edit.word.start), edit)
+    return list(edits.values())[: lesson.edited_words]

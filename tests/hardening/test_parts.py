@@ -1,0 +1,77 @@
+from random import Random
+
+import pytest
+import torch
+from transformers import AutoModelForSequenceClassification, AutoTokenizer, FNetConfig, GPT2Config
+
+import hf_firo
+from hf_firo.hardening import loop
+from hf_firo.hardening.encoding import Encoder
+from hf_firo.hardening.hard_edits import HardEdits
+from hf_firo.hardening.pieces import Pieces
+from hf_firo.hardening.sway import Sway, keys_of
+
+TEXTS = [
+    ("a",),
+    ("the whole story is told well",),
+    ("it is",),
+    ("so is this",),
+    ("it was",),
+    ("the story is told well",),
+]
+
+
+@pytest.mark.parametrize("kind", ["bert", "reads its padding", "has no padding"])
+def test_batches_give_each_text_the_logits_that_it_has_alone(tiny_backbone, kind):
+    torch.manual_seed(0)
+    tokenizer = AutoTokenizer.from_pretrained(tiny_backbone)
+    if kind == "bert":
+        model = AutoModelForSequenceClassification.from_pretrained(tiny_backbone)
+    else:
+        fnet = FNetConfig(hidden_size=8, intermediate_size=8, num_hidden_layers=1)
+        config = fnet if kind == "reads its padding" else GPT2Config(n_embd=8, n_layer=1, n_head=1)
+        model, tokenizer.model_input_names = AutoModelForSequenceClassification.from_config(config), ["input_ids"]
+    encoder, rows = Encoder(model.eval(), tokenizer), [5, 0, 1, 2, 4, 3]
+    alone = torch.cat([model(**tokenizer(*TEXTS[row], return_tensors="pt")).logits for row in rows])
+    torch.testing.assert_close(encoder.logits(model, encoder(TEXTS), rows), alone)
+
+
+def test_hard_edits_are_few_and_hold_those_that_make_other_words(tmp_path):
+    found = HardEdits(hf_firo.Denoiser(noise="attack"), "abcdefghijklmnopqrstuvwxyz", tmp_path / "store")
+    edits = found.of(["wonderful", "not"])
+    assert len(edits["wonderful"]) < 30
+    assert {"now", "hot", "no"} <= set(edits["not"])
+    assert HardEdits(None, "", tmp_path / "store").of(["not"]) == {"not": edits["not"]}
+
+
+def test_long_texts_are_cut_into_pieces_that_cover_them_and_pairs_stay_whole():
+    words = [f"word{number}" for number in range(40)]
+    pieces = [text for _, (text,) in Pieces([(" ".join(words),)]).draw(3000, Random(0))]
+    assert {len(piece.split()) for piece in pieces} == {*range(4, 15), 40}
+    assert {word for piece in pieces if len(piece) < 100 for word in piece.split()} == set(words)
+    pair = " ".join(words), "and a second text"
+    assert set(Pieces([pair]).draw(300, Random(0))) == {(0, pair)}
+
+
+def test_tries_go_to_the_words_that_have_hurt():
+    sway, keys = Sway(0), keys_of([("it is so good",), ("it is to good",), ("it is no good",), ("it is do good",)], 1)
+    for _ in range(20):
+        for own, harm in zip(keys, (0.01, 1, 0.01), strict=True):
+            sway.note(own, harm)
+    assert sway.likeliest(keys_of([("go on",), ("do on",), ("to on",), ("no on",)], 1), 1) == [2]
+
+
+def test_the_schedule_and_the_end_follow_the_clock_across_an_interruption(tmp_path, monkeypatch):
+    model, clock, weights = torch.nn.Linear(1, 1, bias=False), [0.0], []
+    monkeypatch.setattr(loop, "monotonic", lambda: clock[0])
+
+    def loss(_):
+        clock[0] += 50
+        weights.append(model.weight.item())
+        return model.weight.sum()
+
+    plan = loop.Plan(0.001, steps=10**6, seconds=1010)
+    with pytest.raises(StopIteration):
+        loop.fine_tune(model, loss, lambda _: range(10), plan, tmp_path / "checkpoint")
+    assert loop.fine_tune(model, loss, lambda step: range(step, 10**6), plan, tmp_path / "checkpoint") == (20, 1000)
+    assert weights[-2] - weights[-1] < 0.2 * (weights[2] - weights[3])
