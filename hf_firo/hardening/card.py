@@ -50,6 +50,8 @@ def _judgement(measures: dict[str, Any]) -> str:
     gains = [measures[name]["gain"] for name in ("certified", "exhaustive") if measures[name]["gain"]]
     if not gains:
         return "Whether hardening helped is not known: no attack was finished in time. Try `firo audit` with more time."
+    if (clean := measures["clean"]["gain"]) and -clean["value"] > max(0, *(gain["value"] for gain in gains)):
+        return "Hardening did more harm than good. Keep the original, or try a lower learning_rate and more texts."
     if all(gain["low"] <= 0 for gain in gains):
         return "Hardening did not help measurably. Try more time and more texts, or measure on more texts."
     return "Hardening helped."

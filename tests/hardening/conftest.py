@@ -3,7 +3,7 @@ from random import Random
 
 import pytest
 import torch
-from transformers import AutoModelForSequenceClassification, BertTokenizerFast, pipeline
+from transformers import AutoModelForSequenceClassification, AutoTokenizer, BertConfig, pipeline
 
 VERDICTS = [["bad", "dull", "awful"], ["good", "fine", "superb"]]
 SUBJECTS = ["film", "story", "acting", "music", "ending", "script", "cast", "plot", "score", "humour"]
@@ -27,22 +27,23 @@ def untrained(tiny_backbone):
     def make(**options):
         torch.manual_seed(0)
         model = AutoModelForSequenceClassification.from_pretrained(tiny_backbone, **options)
-        return pipeline("text-classification", model=model, tokenizer=BertTokenizerFast.from_pretrained(tiny_backbone))
+        return pipeline("text-classification", model=model, tokenizer=AutoTokenizer.from_pretrained(tiny_backbone))
 
     return make
 
 
 @pytest.fixture(scope="session")
-def brittle(untrained, reviews, tmp_path_factory):
-    """The folder of a classifier that has learned only the first of the two words."""
-    classifier = untrained(id2label={0: "negative", 1: "positive"}, label2id={"negative": 0, "positive": 1})
-    texts, labels = reviews
-    random, optimizer = Random(0), torch.optim.Adam(classifier.model.parameters(), 0.01)
+def brittle(tiny_backbone, reviews, tmp_path_factory):
+    """The folder of a classifier that has seen only clean text."""
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 16, "intermediate_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
+    model = AutoModelForSequenceClassification.from_config(BertConfig(**sizes, id2label={0: "negative", 1: "positive"}))
+    tokenizer, optimizer = AutoTokenizer.from_pretrained(tiny_backbone), torch.optim.Adam(model.parameters(), 0.01)
+    inputs = tokenizer(reviews[0], padding=True, return_tensors="pt")
     for _ in range(60):
-        misleading = [f"{text.rpartition(' ')[0]} {random.choice(random.choice(VERDICTS))}" for text in texts]
-        inputs = classifier.tokenizer(misleading, padding=True, return_tensors="pt")
-        classifier.model(**inputs, labels=torch.tensor(labels)).loss.backward()
+        model(**inputs, labels=torch.tensor(reviews[1])).loss.backward()
         optimizer.step()
         optimizer.zero_grad()
-    classifier.save_pretrained(folder := tmp_path_factory.mktemp("brittle"))
+    model.save_pretrained(folder := tmp_path_factory.mktemp("brittle"))
+    tokenizer.save_pretrained(folder)
     return folder

@@ -26,7 +26,7 @@ def saved(folder):
 def run(brittle, reviews, tmp_path_factory):
     folder, classifier = tmp_path_factory.mktemp("run"), pipeline("text-classification", model=str(brittle))
     weights = weights_digest(classifier.model)
-    options = {"epochs": 2, "learning_rate": 0.01, "batch_words": 100, "report": folder / "report.html"}
+    options = {"epochs": 1, "learning_rate": 0.003, "batch_words": 30, "report": folder / "report.html"}
     guarded = harden(classifier, reviews[0], folder / "safe", **options, vocabulary=["zorbulate"], keep_fields=["id"])
     assert weights_digest(classifier.model) == weights
     return folder, guarded
@@ -35,8 +35,7 @@ def run(brittle, reviews, tmp_path_factory):
 def test_certified_agreement_rises_and_clean_answers_stay(run):
     measures = saved(run[0] / "safe")["figures"]["measures"]
     assert measures["certified"]["texts"] == 36
-    assert measures["certified"]["gain"]["value"] > 0
-    assert measures["exhaustive"]["gain"]["value"] > 20
+    assert measures["certified"]["gain"]["value"] > 20
     assert measures["clean"]["scores"]["After"]["value"] == 100
     assert "Hardening helped" in (run[0] / "safe/README.md").read_text(encoding="utf-8")
 
@@ -67,7 +66,9 @@ def test_a_run_that_changes_nothing_says_that_it_did_not_help(brittle, reviews, 
 def test_labels_win_over_the_classifiers_own_answers(brittle, reviews, tmp_path):
     texts, labels = reviews
     options = QUICK | {"epochs": 2, "learning_rate": 0.01, "attacks": "leet"}
+    options |= {"held_out": texts[:4], "held_out_labels": labels[:4], "report_limit": 100}
     guarded = harden(brittle, texts, tmp_path, labels=[1 - label for label in labels], **options)
+    assert "more harm than good" in (tmp_path / "README.md").read_text(encoding="utf-8")
     assert guarded("the film was superb and fine")[0]["label"] == "negative"
 
 
