@@ -21,11 +21,14 @@ _MODULES = {
     "FiroForTextDenoising": "model.network",
     "FiroTokenizer": "model.tokenizer",
     "SuspiciousTextError": "guarding.gate",
+    "NoiseCollator": "hardening.augmenting",
     "TextDenoisingPipeline": "pipeline.denoising",
     "adapt": "adaptation.adapting",
+    "add_noise": "hardening.augmenting",
     "audit": "auditing.auditing",
     "certify": "certification.certifying",
     "guard": "guarding.guards",
+    "harden": "hardening.hardening",
     "load_guarded": "guarding.guards",
     "register_clusters": "engine.clusters.custom",
 }
@@ -41,6 +44,9 @@ if TYPE_CHECKING:
     from hf_firo.guarding.gate import SuspiciousTextError as SuspiciousTextError
     from hf_firo.guarding.guards import guard as guard
     from hf_firo.guarding.guards import load_guarded as load_guarded
+    from hf_firo.hardening.augmenting import NoiseCollator as NoiseCollator
+    from hf_firo.hardening.augmenting import add_noise as add_noise
+    from hf_firo.hardening.hardening import harden as harden
     from hf_firo.model.configuration import FiroConfig as FiroConfig
     from hf_firo.model.network import FiroForTextDenoising as FiroForTextDenoising
     from hf_firo.model.tokenizer import FiroTokenizer as FiroTokenizer

@@ -41,6 +41,7 @@ def test_attack_and_defend(tmp_path):
     shown = execute("attack_and_defend", tmp_path, os.environ | variables)
     assert "fooled by" in shown
     assert "calls instead of" in shown
+    assert "| Certified" in shown
 
 
 def test_train_and_publish(tmp_path):

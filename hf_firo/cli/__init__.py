@@ -18,6 +18,7 @@ _COMMANDS = {
     "train": "train a model on text files or a data set",
     "attack": "attack a model, bare or behind the denoiser, with TextAttack",
     "certify": "prove that no typo changes a classifier's label, or find one that does",
+    "harden": "fine-tune a classifier on what gets past the denoiser",
     "benchmark": "run the paper's experiments",
     "publish": "upload the built-in model and the metrics to the Hugging Face Hub",
 }

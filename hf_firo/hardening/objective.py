@@ -34,12 +34,14 @@ class Objective:
         return functional.kl_div(self._log_chances(logits), targets, reduction="none").sum((1, 2))
 
     def _targets(self, batch: Batch) -> Tensor:
-        """A label counts as much as the original's answer, so it wins where they differ."""
+        """Where the original is wrong, the label gets the chance of its answer, so the scores keep their scale."""
         targets = self._log_chances(self._logits(self._original, batch.originals)).exp().cpu()
         for target, lesson in zip(targets, batch.lessons, strict=True):
             if lesson.label is not None:
-                given = [int(choice in lesson.label) for choice in range(len(target))]
-                target.mul_(0.5)[range(len(target)), given if self._multi_label else [*lesson.label]] += 0.5
+                labels = [int(one in lesson.label) for one in range(len(target))] if self._multi_label else lesson.label
+                for chances, label in zip(target, labels, strict=True):
+                    answer = int(chances.argmax())
+                    chances[[label, answer]] = chances[[answer, label]]
         return targets.to(self._model.device)
 
     def _search(self, batch: Batch, targets: Tensor) -> list[dict[int, float]]:
