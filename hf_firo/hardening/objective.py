@@ -14,6 +14,8 @@ from hf_firo.noise.edited_texts import Edit, edited
 # Soft targets keep the original's doubts, so no effort goes into answers that it was unsure of.
 _TEMPERATURE = 4.0
 _WORST_SHARE = 0.7
+# At that temperature, about what a fine-tuned classifier gives an answer that it is sure of.
+_LABEL_CHANCE = 0.8
 
 
 class Objective:
@@ -34,14 +36,14 @@ class Objective:
         return functional.kl_div(self._log_chances(logits), targets, reduction="none").sum((1, 2))
 
     def _targets(self, batch: Batch) -> Tensor:
-        """Where the original is wrong, the label gets the chance of its answer, so the scores keep their scale."""
+        """The original's chances, moved towards the label where it is wrong or unsure."""
         targets = self._log_chances(self._logits(self._original, batch.originals)).exp().cpu()
         for target, lesson in zip(targets, batch.lessons, strict=True):
             if lesson.label is not None:
                 labels = [int(one in lesson.label) for one in range(len(target))] if self._multi_label else lesson.label
                 for chances, label in zip(target, labels, strict=True):
-                    answer = int(chances.argmax())
-                    chances[[label, answer]] = chances[[answer, label]]
+                    if (chance := float(chances[label])) < _LABEL_CHANCE:
+                        chances.mul_((1 - _LABEL_CHANCE) / (1 - chance))[label] = _LABEL_CHANCE
         return targets.to(self._model.device)
 
     def _search(self, batch: Batch, targets: Tensor) -> list[dict[int, float]]:
