@@ -70,7 +70,7 @@ def outcomes(kinds, deadline, job) -> list[dict[str, bool]]:
     plan = measuring.Plan(measuring.MEASURES, 1, kinds, 0)
     found = measuring.measure([target], examples, truths.__getitem__, plan, math.inf, progress=False)
     return [
-        {measure: own[number].flips[0] is None for measure, own in found.items()}
+        {measure: own[number].outcomes[0] == "right" for measure, own in found.items()}
         | {"disguise_search": survives_disguises(target, texts, truth, kinds)}
         for number, (texts, truth) in enumerate(rows)
     ]

@@ -18,8 +18,8 @@ _CARD = """---
 
 # A classifier hardened against typos and disguises
 
-This is {base}, fine-tuned by `firo harden` on the worst texts that get past the hf-firo denoiser. The denoiser is in
-this folder too, and the figures hold only behind it:
+This is {base}, fine-tuned by `firo harden` on the worst texts that get past the hf-firo denoiser.
+The denoiser is in this folder too, and the figures hold only behind it:
 
 ```python
 import hf_firo

@@ -25,7 +25,7 @@ from hf_firo.hardening.objective import Objective
 from hf_firo.hardening.pieces import Pieces
 from hf_firo.hardening.settings import Settings
 
-_TRIAL_SHARE_OF_TIME, _TRIAL_BATCHES, _TRIAL_WORDS = 0.03, 10, 100
+_TRIAL_SHARE_OF_TIME, _TRIAL_BATCHES, _TRIAL_WORDS = 0.1, 10, 100
 
 
 def _mask_helps(model: Any, lessons: Lessons, multi_label: bool, seconds: float) -> bool:
