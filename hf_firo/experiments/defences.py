@@ -29,7 +29,7 @@ class Defences:
 
     def __init__(self, model: str, settings: Settings, data: Path | None, cache: Path, device: torch.device) -> None:
         self._model, self._settings, self._data, self._cache, self._device = model, settings, data, cache, device
-        self._options = {"firo": {"noise": settings.noise, "noise_rate": settings.noise_rate}}
+        self._options: dict[str, Any] = {"firo": {"noise": settings.noise, "noise_rate": settings.noise_rate}}
         self._options["firo_human"] = {"noise": "human", "noise_rate": None}
         self.denoiser = lru_cache(maxsize=2)(self._load)
 

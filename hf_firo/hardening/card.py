@@ -79,7 +79,7 @@ def write_card(folder: Path, source: str, facts: dict[str, Any], audit: Audit) -
         "metadata": metadata.to_yaml(),
         "base": f"`{hub_id}`" if hub_id else "a text classifier",
         "summary": summary(folder),
-        "methods": "\n\n".join(methods(audit.figures | {"denoisers": dict.fromkeys(figures["models"])})),
+        "methods": "\n\n".join(methods({**audit.figures, "denoisers": {}})),
         "labels": "with" if facts["labelled"] else "without",
         "mask": f"Its guard {'hides' if facts['mask'] else 'does not hide'} unsure repairs behind a mask token.",
     }

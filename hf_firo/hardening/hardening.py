@@ -72,7 +72,7 @@ def _guarded(classifier: Any, denoiser: Any, options: dict[str, Any], device: An
     if isinstance(classifier, str | os.PathLike):
         classifier = load_model(os.fspath(classifier), device)
     if not isinstance(classifier, Guard):
-        usual = {"noise": "attack"} if denoiser is None else {}
+        usual: dict[str, Any] = {"noise": "attack"} if denoiser is None else {}
         guarded = guard(_pipeline(classifier, device), denoiser, **usual | options)
     elif denoiser is None and not options:
         guarded = type(classifier)(_pipeline(classifier.unguarded, device), classifier.gate)

@@ -75,7 +75,7 @@ def test_a_run_that_changes_nothing_says_that_it_did_not_help(brittle, reviews, 
 
 def test_labels_win_over_the_classifiers_own_answers(brittle, reviews, tmp_path):
     texts, labels = reviews
-    options = QUICK | {"epochs": 2, "learning_rate": 0.01, "attacks": "leet"}
+    options = QUICK | {"epochs": 5, "learning_rate": 0.01, "attacks": "invisible"}
     options |= {"held_out": texts[:4], "held_out_labels": labels[:4], "report_limit": 100}
     guarded = harden(brittle, texts, tmp_path, labels=[1 - label for label in labels], **options)
     assert "more harm than good" in (tmp_path / "README.md").read_text(encoding="utf-8")
