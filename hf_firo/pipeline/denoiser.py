@@ -115,18 +115,18 @@ class Denoiser:
                 raise ValueError(f"Expected offsets in characters for lists of words, got offset_unit={offset_unit!r}.")
             return denoise_words(partial(self, batch_size=batch_size, num_workers=num_workers, **options), inputs)
         settings, correct = self.options(**options), partial(_correct, checked_unit(offset_unit))
-        engine = partial(self.model.engine, settings)
         batch_size = self._batch_size if batch_size is None else batch_size
         if batch_size is not None:
             batch_size = whole_number("batch_size", batch_size, 1)
         workers = self.workers(num_workers, settings)
         if isinstance(inputs, str):
-            return correct(engine(), [inputs])
+            return correct(self.model.engine(settings), [inputs])
         is_lazy = is_stream(inputs)
         texts = checked_texts(inputs) if is_lazy else list(checked_texts(inputs))
         # A generator may be waiting for a person or a socket, so it is read ahead only for batches or for workers.
         if batch_size is None and workers < 2 and not hasattr(inputs, "__len__"):
             batch_size = 1
+        engine = partial(self.model.engine, settings)
         results = _flat(map_in_workers(correct, engine, batched(texts, batch_size), workers))
         return results if is_lazy else list(results)
 

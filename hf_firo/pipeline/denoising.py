@@ -42,11 +42,11 @@ class _Stamp:
         # Torch counts the changes to each tensor, but for those that were made in inference mode.
         self._counted = [tensor for tensor in self._tensors if not tensor.is_inference()]
         # Holding the members keeps their ids from being used again.
-        self._held = model, tokenizer, list(chain(*self._members))
+        self._held = model, tokenizer, model.training_report, list(chain(*self._members))
         self._marks, self._settings = self._marks_of(model, tokenizer), copy.deepcopy(_settings_of(model, tokenizer))
 
     def _marks_of(self, model: FiroForTextDenoising, tokenizer: FiroTokenizer) -> list[int]:
-        identities = map(id, chain((model, tokenizer), *self._members))
+        identities = map(id, chain((model, tokenizer, model.training_report), *self._members))
         return [*identities, *map(Tensor.data_ptr, self._tensors), *map(attrgetter("_version"), self._counted)]
 
     def holds(self, model: FiroForTextDenoising, tokenizer: FiroTokenizer) -> bool:
@@ -54,7 +54,7 @@ class _Stamp:
 
 
 def _settings_of(model: FiroForTextDenoising, tokenizer: FiroTokenizer) -> tuple[Any, ...]:
-    return vars(model.config), model.training_report, tokenizer.user_words, tokenizer.init_kwargs["priors"]
+    return vars(model.config), tokenizer.user_words
 
 
 class TextDenoisingPipeline(Pipeline):

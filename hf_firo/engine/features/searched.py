@@ -34,9 +34,11 @@ def unknown_words(lexicon: Lexicon, written: list[str]) -> UnknownWords:
     """`written` holds folded words."""
     if not written:
         return _NO_WORDS
-    words = STRETCH.sub(r"\1\1", "\n".join(written)).split("\n")
-    stretched = np.array([len(word) < len(long) for word, long in zip(words, written, strict=True)], dtype=np.bool_)
+    words, stretched = written, np.zeros(len(written), dtype=np.bool_)
+    if STRETCH.search(joined := "\n".join(written)):
+        words = STRETCH.sub(r"\1\1", joined).split("\n")
+        stretched[:] = [len(word) < len(long) for word, long in zip(words, written, strict=True)]
     spellings, points = spell(words, lexicon.vocabulary.letter_codes), point_rows(words)
-    stems, affixes = (find_parts(points, spellings.lengths, table) for table in (lexicon.table, lexicon.affixes))
+    stems, affixes = [find_parts(points, spellings.lengths, table) for table in (lexicon.table, lexicon.affixes)]
     described = describe_unknown(spellings, stretched, stems, affixes, lexicon.evidence, lexicon.counts.words)
     return UnknownWords(words, stretched, *described)
