@@ -31,6 +31,7 @@ from hf_firo.engine.clusters.vocabulary import IN_WORD_LIST, OWN
 from hf_firo.engine.features.analysis import Analysis
 from hf_firo.engine.features.columns import CANDIDATE, ESTIMATE_SCALE, numbered
 from hf_firo.engine.features.counts import LOG_COUNT
+from hf_firo.engine.learned_words import favour_learned_words
 from hf_firo.engine.noises import NOISES
 from hf_firo.engine.text.words import MIXED, TITLE, UNKNOWN, Tokens
 
@@ -135,6 +136,7 @@ def _weigh(
 def add_priors(analysis: Analysis, priors: np.ndarray) -> np.ndarray:
     """Add one noise's priors to the candidates' biases. Returns each candidate's kinds, a bit for each of KINDS."""
     lexicon, inputs = analysis.lexicon, analysis.inputs
+    favour_learned_words(analysis)
     return _weigh(
         analysis.candidates,
         analysis.spans,

@@ -65,6 +65,17 @@ def test_a_rare_form_of_a_learned_word_is_no_typo(adapt):
     assert "zorbulators" in denoise.tokenizer.get_vocab()
 
 
+def test_a_typo_of_a_seldom_used_name_is_repaired_and_its_plural_stays(adapt):
+    names = ["Vortelan", "Dremmick", "Quillaby"]
+    texts = [f"{verb} {name} now." for name in names for verb in ("Ask", "Call", "Thank")]
+    adapted = adapt(texts, model=hf_firo.DEFAULT_MODEL)
+    written = ["Vortlean", "Dremmik", "Quillzaby", "the Vortelans"]
+    results = adapted([f"It was signed by {name} last week." for name in written])
+    assert [one["denoised_text"] for one in results] == [
+        f"It was signed by {name} last week." for name in [*names, written[3]]
+    ]
+
+
 def test_a_word_lifts_the_others_of_its_stem(shop, denoise):
     before, after = (one.tokenizer.lexicon() for one in (denoise, shop))
     ids = [before.vocabulary.ids[word] for word in ("barista", "baristas", "barrister")]
