@@ -5,7 +5,6 @@ from typing import Any
 
 # Ours, or any function from a list of texts to a list of texts.
 AnyDenoiser = Callable[[list[str]], Any]
-Denoiser = AnyDenoiser
 
 
 def checked_denoiser(denoiser: Any) -> AnyDenoiser:
