@@ -10,6 +10,7 @@ from typing import Any
 
 import torch
 from accelerate import PartialState
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.data import DataLoader
 
 from hf_firo._files import read_json, write_json
@@ -44,6 +45,8 @@ def _as_is(batch: Batch) -> Batch:
     return batch
 
 
+# Not cuDNN's attention, which makes a plan for each shape, and few batches share one.
+@sdpa_kernel([SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH])
 def teach(
     classifier: Any,
     denoiser: Any,
