@@ -25,6 +25,8 @@ _MIN_BATCHES_PER_EPOCH = 100
 _LOWER_CASED_SHARE = 0.2
 # A larger batch holds several lessons, so that a step sees several kinds of noise.
 _LESSON_WORDS = 2500
+# Of the lessons. The others show the unlikely candidates too, which a rescorer asks about.
+_QUICK_SHARE = 0.85
 
 
 def _concatenated(parts: Sequence[Inputs]) -> Inputs:
@@ -88,6 +90,6 @@ class Batches(Dataset):
         count = max(self.words // _LESSON_WORDS, 1)
         for _ in range(count):
             text, slips, noise = self._teacher.lesson(fold, self.words // count, random)
-            analysis = analyse(fold.lexicon, [text], noise, letters=letters)
+            analysis = analyse(fold.lexicon, [text], noise, letters=letters, quick=random.random() < _QUICK_SHARE)
             parts.append(analysis.inputs | {"labels": labels_of(analysis, slips)})
         return _concatenated(parts)

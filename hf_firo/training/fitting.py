@@ -2,25 +2,27 @@
 
 from collections.abc import Mapping, Sequence
 from random import Random
+from typing import NamedTuple
 
 import numpy as np
 import torch
 
 from hf_firo.engine.features.analysis import analyse
 from hf_firo.engine.noises import NOISES, Noise, noise_for
-from hf_firo.engine.priors import KINDS, add_priors
+from hf_firo.engine.priors import CHANGES, KINDS, add_priors
 from hf_firo.model.network import FiroForTextDenoising
 from hf_firo.model.scoring import candidate_logits
 from hf_firo.training.labels import labels_of
 from hf_firo.training.lessons import Fold, Noisy, Teacher, joined
 from hf_firo.training.real_typos import Sentence
+from hf_firo.training.recipe import Recipe
 
-_MIN_SENTENCES, _LESSON_WORDS = 100, 40_000
+_MIN_SENTENCES, _LESSONS, _LESSON_WORDS = 100, 16, 2500
 # The variance of a normal prior around 0, which settles the kinds of change that the text hardly has.
 _VARIANCE = 1.0
-# The noises of people's writing. Lessons hold far more real-word errors than people make, so they cannot fit these.
-_PEOPLES = ("human", "query", "auto")
-# For those, where there are too few real typos: what real typos gave an English model.
+# The noises of people's prose, which real typos tell of.
+_PROSE = ("human", "auto")
+# For those and for queries, where there are too few real typos: what real typos gave an English model.
 _WITHOUT_REAL_TYPOS = {
     "known_respelling": -2.5,
     "known_of_capitalised": -3.5,
@@ -32,54 +34,80 @@ _WITHOUT_REAL_TYPOS = {
     "unknown_known_misspelling": 1.5,
     "unknown_apostrophe": 1.5,
 }
+# Each candidate that changes its text is of exactly one of these.
+_IS_CHANGE = (torch.arange(len(KINDS)) < 2 * len(CHANGES)).float()
 
 
-def _fit(model: FiroForTextDenoising, fold: Fold, noise: Noise, parts: Sequence[Noisy]) -> dict[str, float]:
-    """The priors that make the right candidates likeliest, with right lines added until the noise has its rate."""
-    missing = sum(len(slips) / noise.rate - len(text.split()) for text, slips in parts)
-    enough = int(np.cumsum([len(line.split()) for line in fold.lines]).searchsorted(missing))
-    text, slips = joined([*parts, ("\n".join(fold.lines[:enough]), [])])
-    analysis = analyse(fold.lexicon, [text], noise, letters=model.reads_letters)
+class _Scored(NamedTuple):
+    logits: torch.Tensor
+    kinds: torch.Tensor
+    places: torch.Tensor
+    labels: torch.Tensor
+
+    def table(self, priors: torch.Tensor) -> torch.Tensor:
+        """[doubts, slots]: the logits with these priors."""
+        table = torch.full((len(self.labels), int(self.places[:, 1].max()) + 1), -torch.inf)
+        return table.index_put(tuple(self.places.T), self.logits + self.kinds @ priors)
+
+
+def _scored(model: FiroForTextDenoising, fold: Fold, noise: Noise, parts: Sequence[Noisy]) -> _Scored | None:
+    text, slips = joined(parts)
+    analysis = analyse(fold.lexicon, [text], noise, letters=model.reads_letters, quick=True)
     if not len(analysis.spans):
-        return {}
-    bits = add_priors(analysis, np.zeros(len(KINDS), np.float32))
-    kinds = torch.from_numpy(bits[:, None] >> np.arange(len(KINDS)) & 1).float()
-    logits, labels = torch.from_numpy(candidate_logits(model, analysis)), torch.from_numpy(labels_of(analysis, slips))
-    doubts, slots = torch.from_numpy(analysis.inputs["candidate_places"]).unbind(1)
+        return None
+    kinds = add_priors(analysis, np.zeros(len(KINDS), np.float32))[:, None] >> np.arange(len(KINDS)) & 1
+    logits, places = candidate_logits(model, analysis), analysis.inputs["candidate_places"]
+    return _Scored(*map(torch.from_numpy, (logits, kinds.astype(np.float32), places, labels_of(analysis, slips))))
+
+
+def _likeliest(scored: _Scored | None) -> torch.Tensor:
     priors = torch.zeros(len(KINDS), requires_grad=True)
     optimizer = torch.optim.LBFGS([priors], max_iter=100, line_search_fn="strong_wolfe")
 
     def loss() -> torch.Tensor:
+        assert scored
         optimizer.zero_grad()
-        table = torch.full((len(labels), int(slots.max()) + 1), -torch.inf)
-        table = table.index_put((doubts, slots), logits + kinds @ priors)
-        total = torch.nn.functional.cross_entropy(table, labels, reduction="sum") + priors @ priors / (2 * _VARIANCE)
+        total = torch.nn.functional.cross_entropy(scored.table(priors), scored.labels, reduction="sum")
+        total = total + priors @ priors / (2 * _VARIANCE)
         total.backward()
         return total
 
-    optimizer.step(loss)
-    return dict(zip(KINDS, priors.tolist(), strict=True))
+    if scored:
+        optimizer.step(loss)
+    return priors.detach()
+
+
+def _tax(right: _Scored | None, priors: torch.Tensor, allowed: int) -> float:
+    """What to take off every change so that right text gets only so many."""
+    if not right:
+        return 0.0
+    table = right.table(priors)
+    leads = (table[:, 1:].amax(1) - table[:, 0]).sort(descending=True).values
+    leads = leads[leads.isfinite()]
+    return leads[allowed].item() if allowed < len(leads) else 0.0
 
 
 def fitted_priors(
-    model: FiroForTextDenoising,
-    teacher: Teacher,
-    held_out: Fold,
-    typos: Sequence[Sentence],
-    added: Mapping[str, Mapping[str, float]],
-    seed: int,
-) -> dict[str, dict[str, float]]:
-    """For each noise and kind of change. `added` is the recipe's own table."""
+    model: FiroForTextDenoising, teacher: Teacher, held_out: Fold, typos: Sequence[Sentence], recipe: Recipe
+) -> Mapping[str, Mapping[str, float]]:
+    """For each noise: the priors that make the right candidates likeliest, less the tax that `recipe.damage` needs."""
     real, table = [(one.noisy, one.slips()) for one in typos if one.is_held_out], {}
-    words = min(_LESSON_WORDS, sum(len(line.split()) for line in held_out.lines))
-    for name in NOISES:
-        noise, priors = noise_for(name, None, held_out.lexicon.without_readers), _WITHOUT_REAL_TYPOS
-        if not model.config.use_features:
-            priors = {}
-        elif name not in _PEOPLES:
-            priors = _fit(model, held_out, noise, [teacher.lesson_in(name, held_out, words, Random(seed))[:2]])
-        elif len(real) >= _MIN_SENTENCES:
-            priors = _fit(model, held_out, noise, real)
-        sums = {kind: round(priors.get(kind, 0) + added.get(name, {}).get(kind, 0), 2) for kind in KINDS}
-        table[name] = {kind: prior for kind, prior in sums.items() if prior}
+    right, words = ("\n".join(held_out.lines), []), sum(len(line.split()) for line in held_out.lines)
+    for name in NOISES if model.config.use_features else ():
+        noise, random = noise_for(name, None, held_out.lexicon.without_readers), Random(recipe.seed)
+        if name in (*_PROSE, "query") and len(real) < _MIN_SENTENCES:
+            priors = torch.tensor([_WITHOUT_REAL_TYPOS.get(kind, 0) for kind in KINDS])
+        else:
+            size = min(_LESSON_WORDS, words // _LESSONS + 1)
+            parts = [teacher.lesson_in(name, held_out, size, random)[:2] for _ in range(_LESSONS)]
+            parts += [*real, right] if name in _PROSE else []
+            priors = _likeliest(_scored(model, held_out, noise, parts))
+        if name in recipe.damage:
+            allowed = round(recipe.damage[name] * words / 1000)
+            priors -= _tax(_scored(model, held_out, noise, [right]), priors, allowed) * _IS_CHANGE
+        sums = {
+            kind: prior + recipe.priors.get(name, {}).get(kind, 0)
+            for kind, prior in zip(KINDS, priors.tolist(), strict=True)
+        }
+        table[name] = {kind: round(prior, 2) for kind, prior in sums.items() if round(prior, 2)}
     return table

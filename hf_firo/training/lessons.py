@@ -31,7 +31,7 @@ from hf_firo.training.tables import learn_noise
 Noisy = tuple[str, list[Slip]]
 
 # Of the lessons. "edits" is an attack of single edits alone.
-_SHARES = {"human": 42, "edits": 11, "query": 18, "attack": 14, "auto": 7, "ocr": 8}
+_SHARES = {"human": 44, "edits": 9, "query": 17, "attack": 19, "auto": 6, "ocr": 5}
 _WORDS_PER_REAL_SENTENCE = 2500
 _DECOY_SHARES = {"human": 0.03, "edits": 0.03, "attack": 0.3, "auto": 0.3, "ocr": 0.15}
 _RATES = {"edits": (0.1, 0.4), "attack": (0.15, 0.45)}
@@ -135,8 +135,8 @@ class Teacher:
             return [
                 edited,
                 slipped,
-                self.disguised(lines[3 * tenth : 7 * tenth], 1.6 * rate, random),
-                self.evaded(lines[7 * tenth : 9 * tenth], random),
+                self.disguised(lines[3 * tenth : 8 * tenth], 1.4 * rate, random),
+                self.evaded(lines[8 * tenth : 9 * tenth], random),
                 ("\n".join(lines[9 * tenth :]), []),
             ]
         if kind == "auto":

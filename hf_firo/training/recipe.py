@@ -12,6 +12,7 @@ from msgspec import Meta
 from hf_firo._extras import import_extra
 from hf_firo._files import reading_codec
 from hf_firo.engine.clusters.custom import cluster_factory
+from hf_firo.engine.noises import NOISES
 from hf_firo.engine.priors import priors_of
 from hf_firo.engine.spans.rules import MAX_MEANT
 from hf_firo.model.configuration import FiroConfig
@@ -101,6 +102,7 @@ class Recipe:
     keyboard: list[str] = field(default_factory=lambda: list(QWERTY))
     start_from: Annotated[list[str], Meta(max_length=1)] = field(default_factory=list)
     context_batch_words: PositiveCount = 2_500
+    damage: dict[str, Amount] = field(default_factory=dict)
     priors: dict = field(default_factory=dict)
 
     language: str = ""
@@ -126,6 +128,7 @@ class Recipe:
         FiroConfig(**self.model)
         cluster_factory(self.clusters)
         priors_of(self.priors)
+        reject_unknown(self.damage, set(NOISES))
 
 
 def _check_habit(pattern: str, replacement: str) -> None:

@@ -43,7 +43,7 @@ _CLAIMED, _PREPARED = "firo-run", "prepared"
 
 def _identity(recipe: Recipe, lines: list[str], lists: Lists, processes: int) -> str:
     """A digest of all that a resumed run must share with the interrupted one."""
-    settings: dict[str, Any] = asdict(recipe) | {"checkpoint_steps": 0, "loader_workers": 0, "priors": {}}
+    settings: dict[str, Any] = asdict(recipe) | {"checkpoint_steps": 0, "loader_workers": 0, "priors": {}, "damage": {}}
     settings["batches_per_step"] += -recipe.batches_per_step % processes
     digest = hashlib.sha256(json.dumps([settings, vars(lists)], default=sorted).encode())
     for line in lines:
@@ -145,7 +145,7 @@ def train(recipe: Recipe, output: Path, cpu: bool = False) -> dict[str, object] 
     accelerator.wait_for_everyone()
     if accelerator.is_main_process:
         unseen = Fold(held_out, [line for line in held_out if line in queries], lexicon)
-        priors = fitted_priors(model, teacher, unseen, lists.typos, recipe.priors, recipe.seed)
+        priors = fitted_priors(model, teacher, unseen, lists.typos, recipe)
         tokenizer = FiroTokenizer(*lexicon_files(work), priors=priors)
         denoise = TextDenoisingPipeline(model=model, tokenizer=tokenizer, device=model.device)
         report = {"corpus_lines": len(lines), "vocabulary": len(vocabulary), "processes": accelerator.num_processes}
