@@ -36,6 +36,7 @@ def deployed(data: Data) -> Iterator[tuple[str, Any, dict[str, Any], dict[str, A
     catboost = CatBoostClassifier(iterations=100, depth=6, verbose=0, allow_writing_files=False, thread_count=1)
     quantiles = make_pipeline(QuantileTransformer(n_quantiles=200), clone(xgboost))
     yield "Forest, threshold 0.3", paper_forest().fit(X, y), {"threshold": 0.3}, {}
+    yield "Forest of full depth", paper_forest().set_params(max_depth=None).fit(X, y), {"threshold": 0.3}, {}
     yield "LightGBM, isotonic, cut-off 0.3", FixedThresholdClassifier(calibrated, threshold=0.3).fit(X, y), {}, {}
     yield "XGBoost `Booster`", xgboost.fit(X, y).get_booster(), {}, {}
     yield "XGBoost behind quantiles", quantiles.fit(X, y), {}, {}

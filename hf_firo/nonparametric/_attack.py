@@ -25,6 +25,7 @@ from ._validation import Floats, Mask, check_norm, classes_of
 Perturb = Callable[..., list[Any]]
 # Of the predictions for the points and for their rows.
 Judge = Callable[[NDArray[Any], NDArray[Any]], Mask]
+Guess = Callable[[Floats], NDArray[Any]]
 
 
 def predict(estimator: Any, rows: Floats) -> NDArray[Any]:
@@ -94,25 +95,36 @@ class Attack(BaseEstimator, ABC):
         attack = self._for(X)
         return attack._run(X, attack._perturb)
 
-    def _inputs(self, X: Any, bounds: Any) -> tuple[NDArray[Any], ...]:
+    def _inputs(self, X: Any, bounds: Any, guess: Guess | None = None) -> tuple[NDArray[Any], ...]:
         """The arguments of `_perturb`, for all of `X`."""
         constraints, columns = self._constraints, self._constraints.columns
         rows = columns.encode(X)
         boxes = constraints.boxes(rows, check_bounds(bounds, columns, X))
-        return rows, self._predict_attacked(X, rows), *boxes
+        return rows, self._predict_attacked(X, rows) if guess is None else guess(rows), *boxes
 
     def _run(
-        self, X: Any, perturb: Perturb, bounds: Any = None, judge: Judge = np.not_equal, batch_size: int = 1
+        self,
+        X: Any,
+        perturb: Perturb,
+        bounds: Any = None,
+        judge: Judge = np.not_equal,
+        batch_size: int = 1,
+        guess: Guess | None = None,
     ) -> AttackResult:
+        """With a `guess` at the rows' predictions, one call of `predict` confirms both those and the points."""
         constraints, columns = self._constraints, self._constraints.columns
-        rows, predictions, *boxes = self._inputs(X, bounds)
+        rows, predictions, *boxes = self._inputs(X, bounds, guess)
         findings = self._in_batches(perturb, rows, predictions, *boxes, least=batch_size)
 
         points = rows.copy()
         success = np.array([finding.point is not None for finding in findings], dtype=bool)
         for index in np.flatnonzero(success):
             points[index] = findings[index].point
-        success[success] = judge(columns.predict(points[success]), predictions[success])
+        guessed = rows[: 0 if guess is None else len(rows)]
+        own, reached = np.split(columns.predict(np.vstack([guessed, points[success]])), [len(guessed)])
+        if np.any(own != predictions[: len(own)]):
+            return self._run(X, perturb, bounds, judge, batch_size)
+        success[success] = judge(reached, predictions[success])
 
         distances = np.where(success, constraints.distances(points, rows), np.nan)
         return AttackResult(

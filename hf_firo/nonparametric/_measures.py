@@ -31,7 +31,7 @@ def empirical_robustness(attack: Attack, X: Any, y: Any) -> float:
     """
     if not isinstance(attack, Attack):
         raise TypeError(f"Expected a fitted attack, such as RegionBasedAttack(model).fit(X, y), got {attack!r}.")
-    check_classifier(as_estimator(attack.estimator))
+    _check_predicts_labels(as_estimator(attack.estimator), getattr(attack, "threshold", None))
     attack = attack._for(X)
     constraints = attack._constraints
     rows = constraints.columns.encode(X)
@@ -86,7 +86,7 @@ def astuteness(
     leaves undecided count as not robust, with a warning.
     """
     _check_settings(radius, norm, units, time_limit, constraints)
-    check_classifier(estimator := as_estimator(estimator))
+    _check_predicts_labels(estimator := as_estimator(estimator), constraints.get("threshold"))
     if units == "model":
         estimator, X = _last_step(estimator, X)
     attack = RegionBasedAttack(estimator, norm=norm, time_limit=time_limit, n_jobs=n_jobs, **constraints)
@@ -147,6 +147,12 @@ def _check_settings(radius: float, norm: Any, units: str, time_limit: float | No
         check_choice(
             "each further parameter", name, ("immutable", "integer", "one_hot", "costs", "threshold", "monotone")
         )
+
+
+def _check_predicts_labels(estimator: Any, threshold: Any) -> None:
+    check_classifier(estimator)
+    if threshold is not None and len(estimator.classes_) > 2:
+        raise ValueError("Expected a threshold with two classes only, as among more it predicts no label. Try audit.")
 
 
 def _last_step(estimator: Any, X: Any) -> tuple[Any, Any]:

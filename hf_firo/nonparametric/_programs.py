@@ -3,6 +3,7 @@
 import warnings
 
 import cvxpy as cp
+import numpy as np
 
 from ._validation import Floats
 
@@ -20,7 +21,7 @@ def check_solver(solver: str, *, integer: bool) -> None:
 
 
 def shortest_step(normals: Floats, offsets: Floats, order: float, solver: str) -> tuple[Floats | None, Floats | None]:
-    """Minimise ||step|| subject to normals @ step >= offsets. The step and the dual solution, each None if not found."""
+    """Minimise ||step|| subject to normals @ step >= offsets. The step and the dual solution, or None for each."""
     step = cp.Variable(normals.shape[1])
     size = cp.sum_squares(step) if order == 2 else cp.norm1(step) if order == 1 else cp.norm_inf(step)
     inside = normals @ step >= offsets
@@ -30,4 +31,4 @@ def shortest_step(normals: Floats, offsets: Floats, order: float, solver: str) -
             cp.Problem(cp.Minimize(size), [inside]).solve(solver=solver)
     except cp.SolverError:
         return None, None
-    return step.value, inside.dual_value
+    return None if step.value is None else np.asarray(step.value), inside.dual_value

@@ -140,8 +140,8 @@ class RegionBasedAttack(Attack):
         self._can_prove = parts.overriding is None
         if not self._can_prove:
             warnings.warn(
-                f"This {type(parts.overriding).__name__} overrides how its library predicts, so its points are confirmed but "
-                "nothing is proven: optimal is False, and lower_bounds are 0.",
+                f"This {type(parts.overriding).__name__} overrides how its library predicts, so its points are "
+                "confirmed but nothing is proven: optimal is False, and lower_bounds are 0.",
                 UserWarning,
                 stacklevel=2,
             )
@@ -236,13 +236,20 @@ class RegionBasedAttack(Attack):
     def _attack(self, X: Any, goal: Goal, bounds: Any, radius: float | None) -> AttackResult:
         """With a `radius`, attack only until each row has a point within it or a lower bound above it."""
         batch_size = 1 if radius is None or self.progress else _ROWS_PER_CHECK
-        return self._run(X, partial(self._perturb, goal=goal, radius=radius), bounds, goal.is_met, batch_size)
+        # A forest's `predict` takes longer to start than most rows take to check.
+        can_guess = radius is not None and self._can_prove and not self._subject.is_regressor
+        search = self._search if can_guess and not self._depends_on_dtype(X) else None
+        guess = search.guess if isinstance(search, TreeSearch) else None
+        return self._run(X, partial(self._perturb, goal=goal, radius=radius), bounds, goal.is_met, batch_size, guess)
+
+    def _depends_on_dtype(self, X: Any) -> bool:
+        """Scalers and LightGBM compute in the precision of their input."""
+        is_float64 = isinstance(X, np.ndarray) and X.dtype == np.float64
+        return not is_float64 and (bool(self._subject.transformers) or is_lightgbm(self._subject.model))
 
     def _predict_attacked(self, X: Any, rows: Floats) -> NDArray[Any]:
         predictions, subject = super()._predict_attacked(X, rows), self._subject
-        is_float64 = isinstance(X, np.ndarray) and X.dtype == np.float64
-        # Scalers and LightGBM compute in the precision of their input.
-        if len(rows) and not is_float64 and (subject.transformers or is_lightgbm(subject.model)):
+        if len(rows) and self._depends_on_dtype(X):
             own = subject.front.predict(as_fitted(X, subject.front))
             for row in np.flatnonzero(own != predictions)[:1]:
                 raise ValueError(
@@ -268,6 +275,8 @@ class RegionBasedAttack(Attack):
         tasks = [goal.task(*line, radius) for line, done in zip(lines, is_met, strict=True) if not done]
         found = iter(self._search.search_all(tasks))
         findings = [Finding(row, 0.0, True) if done else next(found) for row, done in zip(rows, is_met, strict=True)]
+        if self._can_prove and np.isinf(horizons).all():
+            return findings
         return [self._as_proven(*pair, radius) for pair in zip(findings, horizons.tolist(), strict=True)]
 
     def _as_proven(self, finding: Finding, horizon: float, radius: float | None) -> Finding:

@@ -49,9 +49,15 @@ def test_catboost_never_overlooks_a_category_that_it_was_not_shown(oracle, small
         assert np.all(result.distances == 1)
 
 
+def test_catboost_with_a_boolean_category(oracle, small):
+    X = oracle.X.assign(kind=oracle.table.kind == "y")
+    model = small("CatBoost", **ONE_HOT).fit(X, X.kind)
+    assert firo.RegionBasedAttack(model, immutable=["a", "b"]).fit().attack(X[~X.kind]).points.kind.all()
+
+
 def test_target_statistics_are_refused(oracle, small):
     model = small("CatBoost", cat_features=["kind"], one_hot_max_size=1).fit(oracle.table, oracle.table.kind == "y")
-    with pytest.raises(TypeError, match="target statistics.*one_hot_max_size"):
+    with pytest.raises(TypeError, match=r"target statistics.*one_hot_max_size"):
         firo.RegionBasedAttack(model).fit(oracle.table)
 
 

@@ -103,6 +103,7 @@ def test_native_categories_beside_integers_and_booleans(applicants, library):
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
+@pytest.mark.filterwarnings("ignore:.*gblinear")
 def test_what_cannot_be_exact_is_refused_by_name(noisy_rows, model, cause):
     X, y, _ = noisy_rows()
     with pytest.raises(TypeError, match=cause):

@@ -27,4 +27,5 @@ def test_notebook_runs_at_a_small_size(repository, tmp_path, monkeypatch):
     assert sum("image/png" in data for data in shown) == 3
     printed = "".join(output.get("text", "") for cell in notebook.cells for output in cell.get("outputs", []))
     assert "Rounded to cents, 100% still get it." in printed
+    assert any("are proven stable within" in data.get("text/html", "") for data in shown)
     assert "proven optimal" in "".join(data.get("text/plain", "") for data in shown)

@@ -3,7 +3,6 @@ import importlib
 import re
 import sys
 
-import numpy as np
 import pytest
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import check_estimator
@@ -44,11 +43,13 @@ def test_import_without_the_extra_names_it(monkeypatch, missing):
         importlib.import_module("hf_firo.nonparametric")
 
 
-def test_the_manual_on_tables_runs(repository):
+def test_the_manual_on_tables_runs(repository, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     manual, names = (repository / "docs" / "nonparametric-tables.md").read_text(encoding="utf-8"), {}
     exec("\n".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)), names)
-    assert np.all(names["result"].optimal | np.isinf(names["result"].lower_bounds))
-    assert set(names["result"].changes().index.unique("feature")) == {"income", "loans"}
+    assert names["report"].rows.optimal.all()
+    assert set(names["report"].changes.index.unique("feature")) <= {"income", "home"}
+    assert "Raise income from" in (tmp_path / "audit.html").read_text(encoding="utf-8")
 
 
 def test_the_manual_runs(repository, tmp_path, monkeypatch, capsys):

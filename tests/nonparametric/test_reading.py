@@ -103,7 +103,7 @@ def test_a_wrong_reading_is_refused_even_without_rows(oracle, small, monkeypatch
         return ensemble
 
     monkeypatch.setattr(read_xgboost, "read", misread)
-    with pytest.raises(TypeError, match="reading of this XGBClassifier.*other scores"):
+    with pytest.raises(TypeError, match=r"reading of this XGBClassifier.*other scores"):
         firo.RegionBasedAttack(model).fit()
 
 
@@ -119,5 +119,5 @@ def test_a_model_that_changes_a_private_method_is_refused(oracle):
 def test_a_scaler_that_does_something_else_is_refused(oracle):
     model = make_pipeline(StandardScaler(), KNeighborsClassifier()).fit(oracle.X, oracle.labels())
     model[0].with_std = False
-    with pytest.raises(TypeError, match="KNeighborsClassifier in Pipeline.*other features"):
+    with pytest.raises(TypeError, match=r"KNeighborsClassifier in Pipeline.*other features"):
         firo.RegionBasedAttack(model).fit(pd.DataFrame(oracle.X))

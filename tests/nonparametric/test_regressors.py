@@ -8,6 +8,7 @@ REGRESSORS = {
     **{family: (family, {}) for family in ["tree", "forest", "extra", "GB", "HGB", "XGBoost", "LightGBM", "CatBoost"]},
     "1-NN": ("1-NN", {}),
     "3-NN": ("3-NN", {}),
+    "1-NN weighted": ("1-NN", {"weights": "distance"}),
     "GB quantile": ("GB", {"loss": "quantile"}),
     "HGB Poisson": ("HGB", {"loss": "poisson"}),
     "XGBoost Tweedie": ("XGBoost", {"objective": "reg:tweedie"}),

@@ -1,5 +1,6 @@
 import itertools
 
+import cvxpy
 import numpy as np
 import pytest
 from sklearn.base import clone
@@ -105,6 +106,40 @@ def test_tree_fitted_with_missing_values():
     X, y = np.array([[0.0], [1], [2], [3], [np.nan], [np.nan], [np.nan]]), [0, 0, 1, 1, 2, 2, 2]
     result = RegionBasedAttack(DecisionTreeClassifier().fit(X, y)).fit().attack([[0.0], [3]])
     assert result.distances == pytest.approx([1.5, 1.5], abs=1e-6)
+
+
+def test_a_failing_integer_solver_proves_nothing_false(noisy_rows, monkeypatch):
+    def fail(*_, **__):
+        raise cvxpy.SolverError
+
+    X, y, rows = noisy_rows(60, 4)
+    model = clone(MODELS["shallow forest"]).fit(X, y)
+    truth = RegionBasedAttack(model).fit().attack(rows).distances
+    monkeypatch.setattr(cvxpy.Problem, "solve", fail)
+    result = RegionBasedAttack(model, solver="HIGHS").fit(X).attack(rows)
+    assert np.all(result.lower_bounds <= truth)
+    assert result.distances[result.optimal] == pytest.approx(truth[result.optimal])
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_the_check_agrees_with_the_nearest_point(noisy_rows, norm_and_order, n_classes):
+    X, y, rows = noisy_rows(200, 5, n_classes, n_attacked=60)
+    model = RandomForestClassifier(20, max_depth=5, random_state=0).fit(X, y)
+    attack = RegionBasedAttack(model, norm=norm_and_order[0]).fit()
+    nearest = attack.attack(rows)
+    for radius in np.quantile(nearest.distances, [0.2, 0.8]):
+        checked = attack.check(rows, radius)
+        assert checked.status.tolist() == np.where(nearest.lower_bounds <= radius, "refuted", "proven").tolist()
+        assert np.all(model.predict(checked.points[checked.refuted]) != model.predict(rows[checked.refuted]))
+        assert np.nanmax(np.linalg.norm(checked.points - rows, norm_and_order[1], axis=1)) <= radius * (1 + 1e-12)
+    assert attack.check(rows[:0], 0.1).points.shape == (0, 5)
+
+
+def test_a_check_out_of_time_is_undecided(noisy_rows):
+    X, y, rows = noisy_rows(400, 30, n_attacked=6)
+    model = RandomForestClassifier(60, random_state=0).fit(X, y)
+    rows[:, 0] = 0.05
+    assert RegionBasedAttack(model, norm="l1", time_limit=1e-9).fit().check(rows, 0.3).undecided.any()
 
 
 def test_settings_that_trees_cannot_use(noisy_rows):

@@ -80,8 +80,10 @@ def audit(
         else "None was found."
         for row, flags in enumerate(moved.to_numpy())
     ]
+    reached = columns.predict(points).astype(object)
+    reached[~found] = None
     table = {"prediction": predictions, "status": statuses(result.distances, result.lower_bounds, radius)}
-    table |= {"change": words, "new_prediction": np.where(found, columns.predict(points).astype(object), None)}
+    table |= {"change": words, "new_prediction": reached}
     table |= {"distance": result.distances, "lower_bound": result.lower_bounds, "optimal": result.optimal}
     lines = pd.DataFrame(table | ({} if groups is None else {"group": groups}), index=pd.DataFrame(X).index)
     at = np.nonzero(moved.to_numpy())

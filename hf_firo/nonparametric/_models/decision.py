@@ -21,22 +21,23 @@ _HAIR = 2.0**-30
 
 
 class _StandIn(ClassifierMixin, BaseEstimator):
-    """Answers `method` with the table that it is given."""
+    """Has the methods of `model`, but answers them with the table that it is given, and notes which was asked."""
 
-    def __init__(self, method: str, classes: NDArray[Any]) -> None:
-        self.method, self.classes = method, classes
-        self.classes_ = classes
+    def __init__(self, model: Any) -> None:
+        self.model, self.classes_, self.asked = model, classes_of(model), ""
 
     def fit(self, X: Any, y: Any) -> None:
-        raise NotImplementedError
+        """scikit-learn takes only what has this method for an estimator."""
 
-    @available_if(lambda self: self.method == "predict_proba")
+    @available_if(lambda self: hasattr(self.model, "predict_proba"))
     def predict_proba(self, X: Any) -> Any:
+        self.asked = "predict_proba"
         return X
 
-    @available_if(lambda self: self.method == "decision_function")
+    @available_if(lambda self: hasattr(self.model, "decision_function"))
     def decision_function(self, X: Any) -> Any:
-        return X
+        self.asked = "decision_function"
+        return X[:, 1] if X.shape[1:] == (2,) else X
 
 
 class Heads:
@@ -48,7 +49,10 @@ class Heads:
         self._calibrators = [one for head in calibrations for one in head.calibrated_classifiers_[0].calibrators]
         name, asked = type(heads[-1]).__name__, inner(heads[-1])
         if len(calibrations) > 1 or not np.array_equal(labels, classes_of(asked)):
-            raise UnsupportedModelError(f"Expected {name} once, around a model that has every class, got otherwise.")
+            raise UnsupportedModelError(
+                f"Expected at most one calibration, around a model with every class, got {len(calibrations)} "
+                f"around the classes {labels.tolist()}. Try BlackBoxAttack."
+            )
         # A temperature keeps the order of the classes.
         self.keeps_order = len(labels) > 2 and heads == calibrations and heads[0].method == "temperature"
         if len(labels) > 2 and calibrations and not self.keeps_order:
@@ -56,11 +60,12 @@ class Heads:
                 f"Expected {name} with two classes, or with method='temperature' and no threshold, got {len(labels)} "
                 f"classes and method={calibrations[0].method!r}, whose boundaries are curved. Try BlackBoxAttack."
             )
-        wish = "decision_function" if calibrations else getattr(heads[-1], "response_method", "auto")
-        self.method = wish if wish != "auto" and hasattr(asked, wish) else "predict_proba"
+        self._n_labels, self._replica = len(labels), around(heads, stand_in := _StandIn(asked))
+        # Which response a head prefers depends on the release of scikit-learn.
+        self._replica.predict(np.full((1, len(labels)), 1 / len(labels)))
+        self.method = stand_in.asked
         # The class whose probability decides.
         self.column = heads[0].column if isinstance(heads[0], Cutoff) and len(labels) > 2 else 1
-        self._n_labels, self._replica = len(labels), around(heads, _StandIn(self.method, labels))
 
     def responses(self, X: Any) -> NDArray[Any]:
         """What the heads get from the model."""
@@ -82,7 +87,7 @@ class Heads:
             return Link("identity")
         if ensemble.link is None or (self._n_labels > 2 and ensemble.link.kind != "identity"):
             raise UnsupportedModelError(
-                f"Expected a probability that follows from one sum of leaves, got a {type(self._subject.model).__name__}"
+                f"Expected a probability that comes from one sum of leaves, got a {type(self._subject.model).__name__}"
                 " with more than two classes, or with an objective that gives none. Try BlackBoxAttack."
             )
         return ensemble.link

@@ -76,8 +76,8 @@ class Domain:
         given = [max(self._constraints.bounds[0][column], self.low[column])]
         given += [min(self._constraints.bounds[1][column], self.high[column])]
         ends = np.clip(given, -FARTHEST, FARTHEST)
-        everywhere = _float_of(np.linspace(*_rank_of(ends), 500).astype(np.int64))
-        grid = np.concatenate([ends, everywhere, np.linspace(*ends, 500), _ORDINARY, -_ORDINARY, [0]])
+        everywhere = _float_of(np.linspace(_rank_of(ends)[0], _rank_of(ends)[1], 500).astype(np.int64))
+        grid = np.concatenate([ends, everywhere, np.linspace(ends[0], ends[1], 500), _ORDINARY, -_ORDINARY, [0]])
         grid = np.unique(grid.clip(*ends))
         values = curve.values(grid)
         defined = np.flatnonzero(~np.isnan(values))
@@ -112,6 +112,6 @@ class Domain:
         return (np.maximum(boxes[0], self.low), np.minimum(boxes[1], self.high)), ways.min(axis=(0, 2))
 
     def advice(self) -> str:
-        columns = np.flatnonzero(self._leaks.any(axis=0))
+        columns = np.flatnonzero(self._leaks.any(axis=0)).tolist()
         label = self._subject.columns.label
         return ", ".join(f"{label(column)} within ({self.low[column]:g}, {self.high[column]:g})" for column in columns)

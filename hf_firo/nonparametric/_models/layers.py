@@ -85,7 +85,7 @@ def inner(layer: Any) -> Any:
     if isinstance(layer, CalibratedClassifierCV):
         return layer.calibrated_classifiers_[0].estimator
     if isinstance(layer, (DefendedClassifier, *CUTOFFS)):
-        return layer.estimator_ if hasattr(layer, "estimator_") else layer.estimator
+        return vars(layer).get("estimator_", vars(layer).get("estimator"))
     return getattr(layer, "best_estimator_", None)
 
 

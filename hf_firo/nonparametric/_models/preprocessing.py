@@ -5,6 +5,7 @@ Only that is read from them. Values always come from their own `transform`, so t
 
 import copy
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -36,7 +37,8 @@ _RISING_FUNCTIONS = (np.log, np.log1p, np.log2, np.log10, np.sqrt, np.cbrt, np.e
 _LARGEST = 1e100
 
 
-class Stage(NamedTuple):
+@dataclass(frozen=True)
+class Stage:
     """What one step does to one of its inputs. NaN stands for a value at which it is not defined."""
 
     step: Any

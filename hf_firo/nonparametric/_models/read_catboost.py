@@ -59,7 +59,7 @@ def read(model: Any, inputs: Sequence[Any]) -> Ensemble:
         is_log = model._get_default_prediction_type() == "Exponent"
         link = Link("log", epsilon=_LINK_EPSILON) if is_log else Link("identity")
     trees = [_tree(tree, features, codes, scale) for tree in nested]
-    traits = {"rounds_to_float32": True, "takes_nan": True, "categories": categories}
+    traits: dict[str, Any] = {"rounds_to_float32": True, "takes_nan": True, "categories": categories}
     ensemble = boosted(trees, np.array(bias, dtype=np.float64) - border, link, **traits)
     # A border at the largest float32 parts the missing values from all others.
     borders = ensemble.nodes.cut
@@ -73,6 +73,8 @@ def _columns(inputs: Sequence[Any], feature: int) -> list[pd.Series]:
 
 
 def _given_values(inputs: Sequence[Any], feature: int) -> list[Any]:
+    if all(column.dtype == bool for column in _columns(inputs, feature)):
+        return [False, True]
     listed = (
         column.cat.categories if column.dtype == "category" else column.dropna().unique()
         for column in _columns(inputs, feature)
@@ -101,14 +103,15 @@ def _codes(features: dict[str, Any], categories: dict[int, list[Any]], inputs: S
     for saved in features.get("categorical_features", []) if categories else []:
         feature, named = saved["flat_feature_index"], saved.get("values", [])
         values = categories[feature]
+        own = np.array([hashes[value if isinstance(value, str) else str(int(value))] for value in values])
         for value in named:
-            codes[feature, value] = [code for code, own in enumerate(values) if hashes[str(own)] == value % 2**32]
+            codes[feature, value] = np.flatnonzero(own == value % 2**32).tolist()
         if n_unseen := sum(not codes[feature, value] for value in named):
             raise ValueError(
                 f"Expected rows with every category of {saved['feature_id'] or feature!r} that CatBoost splits on, "
                 f"got {n_unseen} too few. It stores no names of categories, so pass the training rows to fit."
             )
-        is_listed = all(column.dtype == "category" for column in _columns(inputs, feature))
+        is_listed = all(column.dtype in ("category", bool) for column in _columns(inputs, feature))
         if len(values) == len(named) and not is_listed:
             spare = (f"other{'_' * index}" for index in count()) if isinstance(values[0], str) else count()
             values.append(next(value for value in spare if value not in values))

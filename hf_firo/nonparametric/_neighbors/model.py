@@ -87,7 +87,7 @@ class NeighborModel:
         if np.isnan(slopes).any():
             raise UnsupportedModelError(
                 f"Expected linear scalers in front of a k-NN, got {_curved(sources[np.isnan(slopes).argmax()])}, which "
-                "bends its regions. Attack pipeline[-1] with the rows pipeline[:-1].transform(X), or try BlackBoxAttack."
+                "bends regions. Attack pipeline[-1] with the rows pipeline[:-1].transform(X), or try BlackBoxAttack."
             )
         slopes /= constraints.costs[columns]
         moving = slopes[(slopes > 0) & ~constraints.immutable[columns]]

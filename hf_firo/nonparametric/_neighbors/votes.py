@@ -28,7 +28,8 @@ class Votes:
             precision = np.finfo(labels.dtype if labels.dtype.kind == "f" else np.float64).eps
             largest = float(np.abs(self.labels).max())
             is_exact = labels.dtype != np.float32 and largest < 1e9 and np.all(self.labels % EXACT_STEP == 0)
-            self.rounding = 0.0 if is_exact or self._k == 1 else float(2 * self._k * precision * largest)
+            is_exact = (is_exact or self._k == 1) and subject.model.weights != "distance"
+            self.rounding = 0.0 if is_exact else float(2 * self._k * precision * largest)
         elif subject.heads and not (heads := Heads(subject)).keeps_order:
             decisions = heads.decide_votes(np.arange(self._k + 1.0), self._k)
             falls = decisions[0] and not decisions[-1]
@@ -54,7 +55,7 @@ class Votes:
         if self._quota is not None:
             quota = k + 1 - self._quota if task.label else self._quota
             return [QuotaBranching(voronoi, labels, task.label, k, quota)] if quota <= k else []
-        if k == 1:
+        if k == 1 and not self.rounding:
             return [NeighborBranching(voronoi, self.wanted(task).astype(int), 0, k)]
         if task.levels is not None:
             sides = [(sign, level) for sign, level in zip((-1, 1), task.levels, strict=True) if np.isfinite(level)]

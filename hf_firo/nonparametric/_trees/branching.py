@@ -54,7 +54,7 @@ def _may_win(lead: float, target: int, rival: int) -> bool:
 
 
 @helper
-def _leads(
+def leads(
     forest: Forest, box: Box, view: View, contest: Contest, rival: int, count: int, limit: float
 ) -> tuple[float, float]:
     """The highest lead over `rival` that the box could hold, and that of its point. Fills in `contest.best`."""
@@ -184,7 +184,7 @@ def advance(forest: Forest, prices: Prices, box: Box, view: View, contest: Conte
         hopeful, toughest, lowest_lead, ceiling = count > 0, -1, np.inf, 0.0
         for rival in contest.rivals:
             if hopeful:
-                ceiling, lead = _leads(forest, box, view, contest, rival, count, limit)
+                ceiling, lead = leads(forest, box, view, contest, rival, count, limit)
                 hopeful = _may_win(ceiling, contest.target, rival)
                 if lead < lowest_lead and not _may_win(lead, contest.target, rival):
                     toughest, lowest_lead = rival, lead
@@ -192,7 +192,7 @@ def advance(forest: Forest, prices: Prices, box: Box, view: View, contest: Conte
         split, go_left = _NO_SPLIT, True
         if hopeful and toughest >= 0:
             if toughest != contest.rivals[-1]:
-                ceiling = _leads(forest, box, view, contest, toughest, count, limit)[0]
+                ceiling = leads(forest, box, view, contest, toughest, count, limit)[0]
             spare = limit - view.costs[view.roots[0]]
             gain_per_cost = (ceiling - lowest_lead) / (2 * spare) if prices.adds_up and spare > 0 else 0.0
             contested = contest.contested[: _tally_regrets(forest, box, view, contest, limit)]
@@ -231,7 +231,7 @@ def root_bound(forest: Forest, prices: Prices, box: Box, view: View, contest: Co
     while low < high:
         middle, hopeful = (low + high) // 2, True
         for rival in contest.rivals:
-            ceiling = _leads(forest, box, whole, contest, rival, count, costs[middle])[0]
+            ceiling = leads(forest, box, whole, contest, rival, count, costs[middle])[0]
             hopeful &= _may_win(ceiling, contest.target, rival)
         low, high = (low, middle) if hopeful else (middle + 1, high)
     return costs[low]

@@ -143,7 +143,7 @@ class Cells:
         return points
 
     def prices(self, tasks: Sequence[Task]) -> tuple[Prices, Floats]:
-        """The prices, and the value at which a row would enter each numeric cell. Each array has a line for each task."""
+        """The prices, and the value at which a row enters each numeric cell. Arrays have a line for each task."""
         constraints, numeric, first_cell = self._constraints, self.numeric, self._first_cell
         given = np.array([(task.row, *task.box, constraints.costs, constraints.margins) for task in tasks])
         homes, limits = self.points(given[:, 0]), np.ascontiguousarray(given[:, :, numeric].transpose(0, 2, 1))
@@ -171,10 +171,10 @@ class Cells:
         rows = own.copy()
         for variable, choice in enumerate(self._choices, start=n_numbers):
             rows[:, choice.columns] = choice.options[points[:, variable] - self._first_cell[variable]]
-        line, variable = np.nonzero(points[:, :n_numbers] != homes[:, :n_numbers])
-        cells, at = points[line, variable], (line, self.numeric[variable])
+        line, variables = np.nonzero(points[:, :n_numbers] != homes[:, :n_numbers])
+        cells, at = points[line, variables], (line, self.numeric[variables])
         rows[at] = values = entries[line, cells]
-        moved, sturdier = rows.copy(), self._sturdier(values, variable, cells, upward=values > own[at])
+        moved, sturdier = rows.copy(), self._sturdier(values, variables, cells, upward=values > own[at])
         fits = (np.maximum(self._low[cells], lowest[at]) <= sturdier) & ~constraints.integer[at[1]]
         fits &= (sturdier <= np.minimum(self._high[cells], highest[at])) & (constraints.margins[at[1]] == 0)
         moved[at] = np.where(fits, sturdier, values)

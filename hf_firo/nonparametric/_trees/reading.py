@@ -17,7 +17,7 @@ _EPSILON = float(np.finfo(np.float64).eps)
 
 
 class Reading:
-    """`forest` predicts as the estimator does, heads included. A regressor's has one score, and `link` says the rest."""
+    """`forest` predicts as the estimator does, heads included. For a regressor it has one score."""
 
     def __init__(self, subject: Subject, ensemble: Ensemble, settings: Settings) -> None:
         self._subject, self._checks = subject, subject.parts.overriding is None
@@ -31,8 +31,8 @@ class Reading:
 
     def _forest(self, ensemble: Ensemble) -> Forest:
         values, first_class = np.ascontiguousarray(ensemble.nodes.values), ensemble.nodes.first_class.astype(np.int32)
-        leaves = {"values": values, "first_class": first_class, "slack": ensemble.slack}
-        return self.cells.forest._replace(**leaves, intercepts=ensemble.intercepts.astype(np.float64))
+        forest = self.cells.forest._replace(values=values, first_class=first_class, slack=ensemble.slack)
+        return forest._replace(intercepts=ensemble.intercepts.astype(np.float64))
 
     def _scores(self, ensemble: Ensemble) -> tuple[Floats, Floats]:
         return scores_of(self._forest(ensemble), self._points)

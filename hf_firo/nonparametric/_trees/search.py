@@ -3,9 +3,11 @@
 import math
 import time
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import cvxpy as cp
 import numpy as np
+from numpy.typing import NDArray
 
 from .._models.ensemble import Ensemble
 from .._models.subject import Subject
@@ -15,7 +17,18 @@ from .._search import Search, Settings, Task
 from .._validation import Floats, Indices
 from . import branching
 from .boxes import new_box, new_view, open_up
-from .forest import ANY_CLASS, FAILS, SUCCEEDS, Forest, Prices, nearest_in_regions, pull_back, scores_at, verdict
+from .forest import (
+    ANY_CLASS,
+    FAILS,
+    SUCCEEDS,
+    Forest,
+    Prices,
+    nearest_in_regions,
+    pull_back,
+    scores_at,
+    scores_of,
+    verdict,
+)
 from .program import ForestProgram
 from .reading import Reading
 from .sweep import sweep
@@ -67,6 +80,11 @@ class TreeSearch(Search):
         low, high = self._link.band(prediction).clip(*self._reach)
         doubt = 3 * (len(self._forest.roots) * self._forest.slack.max() + high - low)
         return float(max(self._link(high + doubt) - prediction, prediction - self._link(low - doubt), 1e-300))
+
+    def guess(self, rows: Floats) -> NDArray[Any]:
+        """The labels that the trees give, which are the estimator's but for near ties."""
+        scores = scores_of(self._forest, self.cells.points(rows))[0]
+        return self.subject.classes[scores[:, : len(self.subject.classes)].argmax(axis=1)]
 
     def search_all(self, tasks: Sequence[Task]) -> list[Finding]:
         is_plain_check = tasks and tasks[0].radius is not None and tasks[0].target is None and tasks[0].levels is None
