@@ -19,7 +19,7 @@ BOOSTED = {
     "XGBoost": XGBClassifier(n_estimators=5, min_child_weight=0.1, n_jobs=1),
     "LightGBM": LGBMClassifier(n_estimators=5, min_child_samples=2, learning_rate=0.5, n_jobs=1, verbose=-1),
 }
-pytestmark = pytest.mark.filterwarnings("error", "ignore:X does not have valid feature names")
+pytestmark = pytest.mark.filterwarnings("error", "ignore:X does not have valid feature names", "ignore:.*gblinear")
 
 
 @pytest.fixture(params=BOOSTED)
@@ -103,7 +103,6 @@ def test_native_categories_beside_integers_and_booleans(applicants, library):
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-@pytest.mark.filterwarnings("ignore:.*gblinear")
 def test_what_cannot_be_exact_is_refused_by_name(noisy_rows, model, cause):
     X, y, _ = noisy_rows()
     with pytest.raises(TypeError, match=cause):
