@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hf_firo._jit import helper, int64
+from hf_firo._jit import helper, hot_helper, int64
 
 
 @helper
@@ -14,7 +14,7 @@ def set_pattern(positions: np.ndarray, codes: np.ndarray, length: int) -> None:
         positions[codes[i + 1]] |= 1 << i
 
 
-@helper
+@hot_helper
 def edit_distance(positions: np.ndarray, length: int, other: np.ndarray, other_length: int) -> int:
     """From the word given to `set_pattern` to `other`, by Hyyrö's bit-parallel algorithm (2003)."""
     plus, minus, diagonal, last_matches = -1, 0, 0, 0

@@ -147,7 +147,13 @@ def _write_guesses(
     best: _Owners,
     out: Context,
 ) -> int:
-    (spans, readings), owners, rows, size, likelihoods = found, best.spans, best.rows, len(tokens.ids), evidence.likelihoods
+    (spans, readings), owners, rows, size, likelihoods = (
+        found,
+        best.spans,
+        best.rows,
+        len(tokens.ids),
+        evidence.likelihoods,
+    )
     count = token = int64(0)
     while token < size:
         word, span, row, last, clusters = int64(tokens.ids[token]), owners[token], rows[token], token, readings

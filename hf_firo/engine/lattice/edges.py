@@ -1,8 +1,9 @@
 """An edge of the lattice: a span of the text and what it may say."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from hf_firo.engine.clusters.members import NONE
+from hf_firo.engine.text.characters import fold
 
 
 @dataclass(slots=True)
@@ -17,7 +18,10 @@ class Edge:
     weight: float = 0.0  # chances.py defines it
     doubt: int = NONE
     candidate: int = NONE
+    is_exact: bool = field(init=False)
+    # The original and the reading, folded.
+    written: str = field(init=False)
+    meant: str = field(init=False)
 
-    @property
-    def is_exact(self) -> bool:
-        return self.candidate == NONE
+    def __post_init__(self) -> None:
+        self.is_exact, self.written, self.meant = self.candidate == NONE, fold(self.original), fold(self.reading)

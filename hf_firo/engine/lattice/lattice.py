@@ -2,18 +2,47 @@
 
 import numpy as np
 
+from hf_firo._jit import kernel
+from hf_firo.engine.clusters.members import ABUSE, DISTANCE, MARKS, MASKED, NONE, SCANNED, TRICKS, Clusters
+from hf_firo.engine.corrections import TYPO
 from hf_firo.engine.features.analysis import Analysis
 from hf_firo.engine.features.columns import WORD
 from hf_firo.engine.lattice.chances import weigh_edges
 from hf_firo.engine.lattice.edges import Edge
 from hf_firo.engine.lattice.wording import candidate_text, kind_of
+from hf_firo.engine.text.words import Tokens
+
+
+@kernel
+def _likely(
+    tokens: Tokens,
+    spans: np.ndarray,
+    candidates: Clusters,
+    weights: np.ndarray,
+    chances: np.ndarray,
+    best: np.ndarray,
+    threshold: float,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Rows of a doubt, its candidate, its bounds, and its word if it is a plain typo; and of the chance and weight."""
+    rows, numbers, count = np.empty((len(best), 5), np.int64), np.empty((len(best), 2)), 0
+    for doubt, row in enumerate(best):
+        if row != candidates.starts[doubt] and chances[row] >= threshold:
+            (first, last), details = spans[doubt], candidates.details[row]
+            is_plain = first == last and candidates.words[row, 1] == NONE
+            is_plain = is_plain and not (details[TRICKS] & (MASKED | SCANNED) or details[MARKS] & ABUSE)
+            is_plain = is_plain and (details[DISTANCE] < 2 or not details[TRICKS])
+            rows[count, 0], rows[count, 1], rows[count, 2] = doubt, row, tokens.starts[first]
+            rows[count, 3], rows[count, 4] = tokens.ends[last], candidates.words[row, 0] if is_plain else NONE
+            numbers[count, 0], numbers[count, 1], count = chances[row], weights[row], count + 1
+    return rows[:count], numbers[:count]
 
 
 class Lattice:
     def __init__(self, analysis: Analysis, logits: np.ndarray) -> None:
         """There is a logit for each candidate."""
         self.analysis, self.text, self._starts = analysis, analysis.text, analysis.candidates.starts
-        self.weights, self.chances, self._best = weigh_edges(logits, self._starts, analysis.spans, analysis.tokens.ends)
+        self._weighed = weigh_edges(logits, self._starts, analysis.spans, analysis.tokens.ends)
+        self.weights, self.chances, _ = self._weighed
 
     def edge(self, doubt: int, candidate: int) -> Edge:
         analysis, tokens, spans = self.analysis, self.analysis.tokens, self.analysis.spans
@@ -25,9 +54,19 @@ class Lattice:
 
     def likely_edges(self, threshold: float) -> list[Edge]:
         """For each doubt, its likeliest edge if that is likelier than no change and has at least this chance."""
-        best = self._best
-        [doubts] = ((best != self._starts[:-1]) & (self.chances[best] >= threshold)).nonzero()
-        return list(map(self.edge, doubts.tolist(), best[doubts].tolist()))
+        analysis, text, edges = self.analysis, self.text, []
+        rows, numbers = _likely(analysis.tokens, analysis.spans, analysis.candidates, *self._weighed, float(threshold))
+        for (doubt, row, start, end, word), (chance, weight) in zip(rows.tolist(), numbers.tolist(), strict=True):
+            # Most are one word for another, and need no more thought.
+            if (
+                word != NONE
+                and (original := text[start:end]).islower()
+                and "'" not in (new := analysis.lexicon.spelling(word))
+            ):
+                edges.append(Edge(start, end, original, new, TYPO, chance, weight, doubt, row))
+            else:
+                edges.append(self.edge(doubt, row))
+        return edges
 
     def rivals(self, edge: Edge, least_chance: float = 0.0) -> list[Edge]:
         """The other edges of the same doubt, the likeliest first."""
@@ -36,6 +75,11 @@ class Lattice:
         rows, chance = range(self._starts.item(edge.doubt) + 1, self._starts.item(edge.doubt + 1)), self.chances.item
         others = sorted((row for row in rows if row != edge.candidate and chance(row) > least_chance), key=chance)
         return [self.edge(edge.doubt, row) for row in reversed(others)]
+
+    def rival_words(self, edge: Edge) -> list[str]:
+        """The first word of each edge of the same doubt. This is far quicker than `rivals`."""
+        words = self.analysis.candidates.words[self._starts.item(edge.doubt) + 1 : self._starts.item(edge.doubt + 1), 0]
+        return list(map(self.analysis.lexicon.spelling, words.tolist()))
 
     def written_word(self, edge: Edge) -> int:
         """The id of the first token of a scored edge."""

@@ -17,7 +17,7 @@ _JOIN_COST, _SHIFT_COST = 4 * STEPS_PER_NAT, 5 * STEPS_PER_NAT
 _LOOK_AHEAD = 8
 
 
-@helper
+@hot_helper
 def writable(table: np.ndarray, flags: np.ndarray, key: np.uint64) -> int:
     word = look_up(table, key)
     return int64(word if word != MISSING and flags[word] & (WRITABLE | OFFENSIVE) == WRITABLE else MISSING)
@@ -36,13 +36,18 @@ def _are_neighbours(tokens: Tokens, token: int, points: np.ndarray, flags: np.nd
     return bool(is_one_case and tokens.starts[after] == gap + 1 and points[gap] == ord(" "))
 
 
-@kernel
-def _pairs(tokens: Tokens, points: np.ndarray, table: np.ndarray, flags: np.ndarray, decoder: Decoder) -> Readings:
+@helper
+def _add_pairs(
+    tokens: Tokens,
+    points: np.ndarray,
+    table: np.ndarray,
+    flags: np.ndarray,
+    decoder: Decoder,
+    keys: np.ndarray,
+    found: Readings,
+) -> int:
     size, characters, row, count = len(tokens.ids), decoder.characters, int64(0), 0
-    out = Clusters(
-        np.zeros(size + 1, np.int32), np.empty((3 * size, 2), np.int32), np.empty((3 * size, DETAILS), np.int8)
-    )
-    spans, keys = np.empty((size, 4), np.int64), np.zeros(size, np.uint64)
+    spans, out = found
     for ahead in range(size + _LOOK_AHEAD):
         if ahead < size - 1 and _are_neighbours(tokens, ahead, points, flags):
             keys[ahead] = hash_span(
@@ -62,20 +67,28 @@ def _pairs(tokens: Tokens, points: np.ndarray, table: np.ndarray, flags: np.ndar
             for cut in (gap - 1, gap + 2):
                 if not start < cut < end:
                     continue
-                left = hash_span(
-                    hash_span(SEED, points, characters, start, min(cut, gap)), points, characters, gap + 1, cut
-                )
-                right = hash_span(
-                    hash_span(SEED, points, characters, cut, gap), points, characters, max(cut, gap + 1), end
-                )
-                first, second = writable(table, flags, left), writable(table, flags, right)
-                if MISSING not in (first, second) and may_join(decoder, first) and may_join(decoder, second):
+                left = hash_span(SEED, points, characters, start, min(cut, gap))
+                first = writable(table, flags, hash_span(left, points, characters, gap + 1, cut))
+                if first == MISSING or not may_join(decoder, first):
+                    continue
+                right = hash_span(SEED, points, characters, cut, gap)
+                second = writable(table, flags, hash_span(right, points, characters, max(cut, gap + 1), end))
+                if second != MISSING and may_join(decoder, second):
                     start_member(out, row, first, int64(_SHIFT_COST))
                     out.words[row, 1], row = second, row + 1
         if row > out.starts[count]:
             spans[count, FIRST], spans[count, LAST], spans[count, FORM], spans[count, PLACE] = token, after, PAIR, NONE
             count += 1
             out.starts[count] = row
+    return count
+
+
+@kernel
+def _pairs(tokens: Tokens, points: np.ndarray, table: np.ndarray, flags: np.ndarray, decoder: Decoder) -> Readings:
+    size = len(tokens.ids)
+    words, details = np.empty((3 * size, 2), np.int32), np.empty((3 * size, DETAILS), np.int8)
+    spans, out = np.empty((size, 4), np.int64), Clusters(np.zeros(size + 1, np.int32), words, details)
+    count = _add_pairs(tokens, points, table, flags, decoder, np.zeros(size, np.uint64), Readings(spans, out))
     return Readings(spans[:count], Clusters(out.starts[: count + 1], out.words, out.details))
 
 

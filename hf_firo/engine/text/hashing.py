@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hf_firo._jit import helper, int64, kernel, prefetch
+from hf_firo._jit import helper, hot_helper, int64, kernel, prefetch
 
 # FNV-1a: a hash can be continued, so two tokens can be looked up as one word.
 SEED = np.uint64(0xCBF29CE484222325)
@@ -23,7 +23,7 @@ def scramble(state: np.uint64) -> np.uint64:
     return state ^ (state >> np.uint64(31))
 
 
-@helper
+@hot_helper
 def _slot(table: np.ndarray, key: np.uint64) -> int:
     last = len(table) - 1
     slot = int64(scramble(key) >> np.uint64(1)) & last
@@ -32,12 +32,12 @@ def _slot(table: np.ndarray, key: np.uint64) -> int:
     return slot
 
 
-@helper
+@hot_helper
 def prefetch_key(table: np.ndarray, key: np.uint64) -> None:
     prefetch(table, int64(scramble(key) >> np.uint64(1)) & len(table) - 1)
 
 
-@helper
+@hot_helper
 def look_up(table: np.ndarray, key: np.uint64) -> int:
     return table[_slot(table, key), 1]
 

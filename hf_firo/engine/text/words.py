@@ -49,14 +49,14 @@ class Tokens(NamedTuple):
     hashes: np.ndarray
 
 
-@helper
+@hot_helper
 def hash_span(state: np.uint64, points: np.ndarray, characters: np.ndarray, start: int, end: int) -> np.uint64:
     for i in range(start, end):
         state = extend(state, characters[points[i]] & FOLDED)
     return state
 
 
-@helper
+@hot_helper
 def _word_end(points: np.ndarray, characters: np.ndarray, start: int) -> int:
     """Apostrophes and invisible characters belong to a word only between its letters."""
     end, apostrophes = start + 1, 0
@@ -111,7 +111,7 @@ def _is_quoted(points: np.ndarray, characters: np.ndarray, tokens: Tokens, count
     return False
 
 
-@helper
+@hot_helper
 def _classify(points: np.ndarray, characters: np.ndarray, start: int, end: int) -> tuple[int, int, int]:
     """The case and kind of a word, and the flags that occur in it."""
     letters = natives = capitals = seen = 0

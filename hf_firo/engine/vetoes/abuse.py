@@ -84,7 +84,7 @@ def _is_supported(edge: Edge, lattice: Lattice) -> bool:
 def _is_evident(edge: Edge, lattice: Lattice) -> bool:
     """Whether the spelling alone shows that the abuse is meant."""
     tricks, marks, edits = (lattice.detail(edge, column) for column in (TRICKS, MARKS, DISTANCE))
-    written, meant = fold(edge.original), fold(edge.reading)
+    written, meant = edge.written, edge.meant
     if not edits or written == meant.replace(" ", ""):
         return True
     is_obscene, is_name = bool(_OBSCENITY.search(meant)), edge.original.istitle()
@@ -118,5 +118,5 @@ def refuse_laundering(edge: Edge, lattice: Lattice) -> Edge | None:
         return replace(edge, reading=styled_like(edge.original, abuse), kind=DISGUISE)
     # The harmless word must be as near, by the same kinds of slip, or the sentence must call for it.
     fits = (lattice.feature(edge, CANDIDATE.left_association), lattice.feature(edge, CANDIDATE.right_association))
-    is_as_near = written in _slips_of(fold(edge.reading).replace("'", ""))
+    is_as_near = written in _slips_of(edge.meant.replace("'", ""))
     return edge if min(fits) > 0 or (is_as_near and max(fits) > 0) or not _OBSCENITY.search(abuse) else None

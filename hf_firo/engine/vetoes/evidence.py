@@ -11,7 +11,6 @@ from hf_firo.engine.corrections import DISGUISE
 from hf_firo.engine.features.unknown_words import LOG_ABSENT, Evidence, log_frequencies
 from hf_firo.engine.lattice.edges import Edge
 from hf_firo.engine.lattice.lattice import Lattice
-from hf_firo.engine.text.characters import fold
 
 _REACH, _LIKELY = 48, 0.6
 
@@ -28,7 +27,7 @@ def log_frequency(edge: Edge, lattice: Lattice) -> float:
     token = int(analysis.tokens.starts.searchsorted(np.int32(edge.start), "right")) - 1
     if analysis.tokens.ends.item(token) != edge.end:
         return LOG_ABSENT
-    word = analysis.lexicon.vocabulary.ids.get(fold(edge.original))
+    word = analysis.lexicon.vocabulary.ids.get(edge.written)
     at_home = analysis.lexicon.space.log_priors.item(word) if word else LOG_ABSENT
     return max(at_home, _log_frequency(analysis.lexicon.evidence, analysis.tokens.hashes, token))
 

@@ -51,7 +51,7 @@ def _is_other_language(edge: Edge, lattice: Lattice, has_edits: bool) -> bool:
     if any(vocabulary.characters[ord(letter)] & NATIVE for letter in written):
         return False
     read = "".join(vocabulary.lookalikes.get(letter, letter) for letter in written)
-    return len(written) <= _SHORT or fold(read) != fold(edge.reading)
+    return len(written) <= _SHORT or fold(read) != edge.meant
 
 
 def _is_code(edge: Edge, lattice: Lattice, has_edits: bool) -> bool:

@@ -14,7 +14,9 @@ _NEGATION = re.compile(
     r"|nicht|kein(?:e[mnrs]?)?|niemals|nunca|jamais|не|нет|ни)\b|n ?' ?t\b"
 )
 _CONTRACTED_NOT = re.compile(r"(\w+?)(?:n't|nt|'nt)(?:'?(?:ve|d|s))?'?")
-_MAY_NEGATE = re.compile(r"(?i)n ?['’ʼ]|\bn[eiou]|\b(?:with|cann|kein|jam|н)|nt|[nt]$")
+# What a span or its reading must be or hold to have a part in one. Most are none of these, which is quick to see.
+_STARTS = ("no", "nev", "nei", "ni", "nun", "witho", "cann", "kein", "jam", "н")
+_BARE_CONTRACTION = re.compile(r"[^\W\d_]{0,6}nt(?:ve|d|s)?|[nt]")
 _CONTRACTION_TAIL = re.compile(r" ?['’ʼ] ?[tT]\b")
 _AROUND, _NEGLIGIBLE = 5, 0.02
 # On adding or removing a negation: where an everyday word is written, and where another is. And on choosing between
@@ -38,10 +40,25 @@ def _drops_contraction(written: str, meant: str, lattice: Lattice) -> bool:
     return (is_known and "n't" in written) or ((is_known or "'" in written) and "nt" not in meant)
 
 
+def _may_negate(edge: Edge, lattice: Lattice) -> bool:
+    written, meant = edge.written, edge.meant
+    if not (written + meant).isalpha() or written.startswith(_STARTS) or meant.startswith(_STARTS):
+        return True
+    if "n" in (written[-1], meant[-1]) and _CONTRACTION_TAIL.match(lattice.text, edge.end):
+        return True
+    return bool(_BARE_CONTRACTION.fullmatch(written)) or meant in ("n", "t")
+
+
 def keep_negations(edge: Edge, lattice: Lattice) -> Edge | None:
-    if edge.is_exact or (edge.chance > _SURE and not _MAY_NEGATE.search(f"{edge.reading} {edge.original}")):
+    written, meant = edge.written, edge.meant
+    if edge.is_exact:
         return edge
-    written, meant = fold(edge.original), fold(edge.reading)
+    if not _may_negate(edge, lattice):
+        is_rivalled = edge.chance <= _SURE and any(
+            word.startswith(_STARTS) or "n't" in word for word in lattice.rival_words(edge)
+        )
+        if not is_rivalled:
+            return edge
     if _drops_contraction(written, meant, lattice):
         return None
     if written.replace("'", "") == meant.replace("'", ""):
@@ -54,5 +71,5 @@ def keep_negations(edge: Edge, lattice: Lattice) -> Edge | None:
     if had != has and not taxed(edge, _ORDINARY_TAX if is_ordinary(edge, lattice) else _RARE_TAX):
         return None
     rivals = lattice.rivals(edge, edge.chance * _NEGLIGIBLE) if edge.chance <= _SURE else []
-    against = sum(rival.chance for rival in rivals if _count(lattice.text, edge, fold(rival.reading)) != has)
+    against = sum(rival.chance for rival in rivals if _count(lattice.text, edge, rival.meant) != has)
     return edge if against * exp(_CHOICE_TAX) <= edge.chance + sum(rival.chance for rival in rivals) - against else None

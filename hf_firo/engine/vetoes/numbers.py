@@ -50,12 +50,13 @@ def keep_units(edge: Edge, lattice: Lattice) -> Edge | None:
     if edge.is_exact:
         return edge
     text, begin = lattice.text, max(edge.start - _LOOK_BACK, 0)
-    if not _VALUE.search(text, begin, edge.start):
-        if len(edge.original) > _SHORT + 1 or not _SYMBOL.fullmatch(fold(edge.original)):
+    # A pattern that is anchored at its end is slow to search for.
+    if text[begin : edge.start].replace(" ", "").isalpha() or not _VALUE.search(text, begin, edge.start):
+        if len(edge.original) > _SHORT + 1 or not _SYMBOL.fullmatch(edge.written):
             return edge
         before = _LAST_WORD.search(text, begin, edge.start)
         return None if before and fold(before[0]) in AMOUNTS else edge
-    written, meant = fold(edge.original), fold(edge.reading)
+    written, meant = edge.written, edge.meant
     word = written.split()[0]
     is_abbreviation = _ABBREVIATION.fullmatch(word) and not lattice.disguises_around(edge)
     if is_abbreviation or _SYMBOL.fullmatch(word) or not _is_plain_typo(edge, lattice, written, meant):

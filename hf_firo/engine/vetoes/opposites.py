@@ -16,7 +16,6 @@ from hf_firo.engine.clusters.vocabulary import IN_WORD_LIST, VOUCHED
 from hf_firo.engine.features.lexicon import Lexicon
 from hf_firo.engine.lattice.edges import Edge
 from hf_firo.engine.lattice.lattice import Lattice
-from hf_firo.engine.text.characters import fold
 from hf_firo.engine.vetoes.taxes import is_ordinary, taxed
 
 # With the least length of a stem, below which the prefix is mostly chance, as in into and along.
@@ -30,7 +29,8 @@ _CONTRASTS = (
 _SWAPS: dict[str, list[tuple[str, str]]] = {}
 for _one, _other in (pair for group in _CONTRASTS for pair in permutations(group, 2)):
     _SWAPS.setdefault(_one[:2], []).append((_one, _other))
-_MIN_LENGTH, _MIN_PREFIXED = 6, 5
+_CONTRASTED = tuple({one for group in _CONTRASTS for one in group})
+_MIN_LENGTH, _MIN_PREFIXED, _HEAD = 6, 5, 8
 AMOUNTS = frozenset(
     "zero two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "  # noqa: SIM905
     "eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety hundred thousand million billion "
@@ -49,9 +49,10 @@ _MARGIN, _AMOUNT_TAX = 2.0, 3.0
 _NEAR_DRUGS, _MAX_EDITS, _PLAUSIBLE = 16, 2, 0.02
 
 
-def _opposites(word: str) -> Iterator[str]:
+def _opposites(written: str, word: str) -> Iterator[str]:
     for prefix, least in _NEGATING.items():
-        if len(word) >= least:
+        # Where nothing is added to the word, it is nearer than any word with a prefix.
+        if len(word) >= least and len(written) >= len(word) + len(prefix) - _MAX_EDITS and len(written) >= len(word):
             yield prefix + word
         if word.startswith(prefix) and len(word) - len(prefix) >= least:
             yield word[len(prefix) :]
@@ -59,13 +60,15 @@ def _opposites(word: str) -> Iterator[str]:
 
 def _others(written: str, meant: str, lexicon: Lexicon) -> list[str]:
     """The words that must not be mistaken for `meant`, and may be as near to what is written."""
-    others = [
-        other + meant[len(one) :]
-        for one, other in _SWAPS.get(meant[:2], ())
-        if meant.startswith(one) and len(meant) >= _MIN_LENGTH and not written.startswith(meant[: len(one) + 1])
-    ]
-    if written[:3] != meant[:3] and len(written) >= _MIN_PREFIXED:
-        others += _opposites(meant)
+    others = []
+    if written[:_HEAD] != meant[:_HEAD] and len(written) >= _MIN_PREFIXED:
+        if len(meant) >= _MIN_LENGTH and meant.startswith(_CONTRASTED):
+            swaps = ((one, other) for one, other in _SWAPS[meant[:2]] if meant.startswith(one))
+            others += (
+                other + meant[len(one) :] for one, other in swaps if not written.startswith(meant[: len(one) + 1])
+            )
+        if written[:3] != meant[:3]:
+            others += _opposites(written, meant)
     if meant in AMOUNTS:
         others += AMOUNTS
     elif meant.endswith(_DRUG) and len(written) <= MAX_LETTERS:
@@ -83,7 +86,7 @@ def _cost(edge: Edge, lattice: Lattice) -> float:
 def _nearest(contest: list[Edge], edits: dict[str, int], lattice: Lattice) -> Edge | None:
     """The reading with the fewest edits. Among equals, one whose slip is far likelier, if the sentence allows it."""
     nearest = {word for word, count in edits.items() if count == min(edits.values())}
-    ranked = sorted((one for one in contest if fold(one.reading) in nearest), key=lambda one: _cost(one, lattice))
+    ranked = sorted((one for one in contest if one.meant in nearest), key=lambda one: _cost(one, lattice))
     if len(ranked) < len(nearest):
         return None
     if len(ranked) == 1:
@@ -95,7 +98,7 @@ def _nearest(contest: list[Edge], edits: dict[str, int], lattice: Lattice) -> Ed
 def settle_by_spelling(edge: Edge, lattice: Lattice) -> Edge | None:
     if edge.is_exact:
         return edge
-    lexicon, written, meant = lattice.analysis.lexicon, fold(edge.original), fold(edge.reading)
+    lexicon, written, meant = lattice.analysis.lexicon, edge.written, edge.meant
     if (written in AMOUNTS or meant in AMOUNTS) and is_ordinary(edge, lattice):
         return taxed(edge, _AMOUNT_TAX)
     others = _others(written, meant, lexicon)
@@ -112,7 +115,7 @@ def settle_by_spelling(edge: Edge, lattice: Lattice) -> Edge | None:
     edits = {word: count for word, count in edits.items() if count <= min(reach, _MAX_EDITS)} | {meant: reach}
     if len(edits) == 1:
         return edge
-    contest = [one for one in (edge, *lattice.rivals(edge)) if fold(one.reading) in edits]
+    contest = [one for one in (edge, *lattice.rivals(edge)) if one.meant in edits]
     winner = _nearest(contest, edits, lattice)
     if winner is None or winner is edge:
         return winner

@@ -3,7 +3,6 @@
 from hf_firo.engine.clusters.vocabulary import OWN
 from hf_firo.engine.lattice.edges import Edge
 from hf_firo.engine.lattice.lattice import Lattice
-from hf_firo.engine.text.characters import fold
 from hf_firo.engine.text.words import NUMBER, UNKNOWN
 
 _MAX_UNIT_LENGTH = 5
@@ -18,6 +17,6 @@ def limit_own_words(edge: Edge, lattice: Lattice) -> Edge | None:
         return None
     if edge.original.isascii() or analysis.noise.has_disguises or not lexicon.may_be_own(edge.original):
         return edge
-    written, meant, accents = fold(edge.original), fold(edge.reading), lexicon.vocabulary.other_letters
+    written, meant, accents = edge.written, edge.meant, lexicon.vocabulary.other_letters
     is_inner_slip = written[-1] == meant[-1] and abs(len(written) - len(meant)) < 2
     return edge if is_inner_slip and accents(written) == accents(meant) else None

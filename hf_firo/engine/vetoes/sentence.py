@@ -67,21 +67,21 @@ def _is_presented(edge: Edge, lattice: Lattice, before: str) -> bool:
         return not edge.original.isalpha() or before.rstrip(f" {_QUOTES}")[-1] in ":=" or before[-1] in _QUOTES
     if cue["place"]:
         lexicon = lattice.analysis.lexicon
-        word = lexicon.vocabulary.ids.get(fold(edge.original))
+        word = lexicon.vocabulary.ids.get(edge.written)
         return bool(word and lexicon.counts.words[word, CAPITALISED] > _NAME_SHARE)
     return " " not in edge.original
 
 
 def _is_contrasted(edge: Edge, other: re.Match[str] | None) -> bool:
     """Whether it is set against another spelling of itself."""
-    written = fold(edge.original)
+    written = edge.written
     return bool(other and len(written) >= _MIN_CONTRASTED and 0 < OSA.distance(written, other[1]) <= 2)
 
 
 def _is_mentioned(edge: Edge, lattice: Lattice) -> bool:
     """Of a word in quotes."""
     around = fold(" ".join(lattice.around(edge, _FAR_REACH)))
-    return bool(_ON_SPELLING.search(around) or re.search(rf"\b{re.escape(fold(edge.reading))}\b", around))
+    return bool(_ON_SPELLING.search(around) or re.search(rf"\b{re.escape(edge.meant)}\b", around))
 
 
 def keep_presented(edge: Edge, lattice: Lattice) -> Edge | None:
@@ -122,7 +122,7 @@ def keep_unfinished(edge: Edge, lattice: Lattice) -> Edge | None:
     """A last word that is still being typed may be completed, but its last letters are no slips."""
     if "unfinished" not in lattice.analysis.noise.spare or lattice.text[edge.end : edge.end + 1] not in "\r\n":
         return edge
-    written, meant = fold(edge.original), fold(edge.reading)
+    written, meant = edge.written, edge.meant
     if meant.startswith(written) or not (written.startswith(meant) or meant.replace(" ", "") == written):
         return edge
     vocabulary = lattice.analysis.lexicon.vocabulary

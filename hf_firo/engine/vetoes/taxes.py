@@ -6,7 +6,6 @@ from hf_firo.engine.clusters.vocabulary import IN_WORD_LIST
 from hf_firo.engine.features.counts import CAPITALISED
 from hf_firo.engine.lattice.edges import Edge
 from hf_firo.engine.lattice.lattice import Lattice
-from hf_firo.engine.text.characters import fold
 
 _RARE_LOG_PRIOR, _NAME_SHARE = -13.0, 0.5
 
@@ -19,7 +18,7 @@ def taxed(edge: Edge, tax: float) -> Edge | None:
 def is_ordinary(edge: Edge, lattice: Lattice) -> bool:
     """Whether what is written is everyday words, which are nearly always meant."""
     lexicon = lattice.analysis.lexicon
-    for word in map(lexicon.vocabulary.ids.get, fold(edge.original).split()):
+    for word in map(lexicon.vocabulary.ids.get, edge.written.split()):
         if not word or not lexicon.space.flags[word] & IN_WORD_LIST:
             return False
         is_name = lexicon.counts.words[word, CAPITALISED] > _NAME_SHARE and edge.original.islower()
