@@ -21,6 +21,8 @@ _ID_BITS, _LENGTH_BITS, _CHECK_BITS = 21, 5, 5
 MAX_WORDS = 1 << _ID_BITS
 # How much rarer, in nats, a word may be for each edit that it is nearer.
 _EDIT_PENALTY = 3.5
+# Of the words in each bucket.
+_PREFETCHED = 6
 
 
 class Index(NamedTuple):
@@ -111,6 +113,13 @@ def search(
             prefetch(index.bucket_starts, (keys[k] >> _CHECK_BITS) & last_bucket)
         for k in range(key_count):
             prefetch(index.entries, index.bucket_starts[(keys[k] >> _CHECK_BITS) & last_bucket])
+        for k in range(key_count):
+            bucket = (keys[k] >> _CHECK_BITS) & last_bucket
+            begin = index.bucket_starts[bucket]
+            for at in range(begin, min(index.bucket_starts[bucket + 1], begin + _PREFETCHED)):
+                prefetch(log_priors, index.entries[at] & (MAX_WORDS - 1))
+                prefetch(vocabulary.letter_sets, index.entries[at] & (MAX_WORDS - 1))
+                prefetch(vocabulary.codes, index.entries[at] & (MAX_WORDS - 1))
         for k in range(0 if sounds[word] else 1, key_count):
             bucket = (keys[k] >> _CHECK_BITS) & last_bucket
             # The keys with fewer deletions come first, and have led to all the words that are nearer.

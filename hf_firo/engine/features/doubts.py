@@ -19,7 +19,7 @@ from hf_firo.engine.text.words import PLAIN, UNKNOWN, Tokens
 GATES, QUICK_GATES = (-5.5, -8.0), (-3.5, -5.5)
 # The most that two neighbours are taken to add to a word's log-probability.
 _BEST_FIT = 5.0
-_LOOK_AHEAD, _LIKELY_RIVALS = 3, 4
+_LOOK_AHEAD, _LIKELY_RIVALS = 3, 3
 
 
 class Doubts(NamedTuple):
