@@ -23,7 +23,7 @@ def _jobs(tokens: Tokens, points: np.ndarray, so_far: Readings, decoder: Decoder
             continue
         start, end = int64(tokens.starts[first]), int64(tokens.ends[last])
         jobs.bounds[span, 0], jobs.bounds[span, 1], jobs.is_searched[span] = start, end, place != NONE
-        jobs.max_words[span] = 1
+        jobs.max_words[span], jobs.is_shared[span] = 1, first < last
         if form != PLAIN_WORD and holds_number(points, decoder.characters, start, end):
             jobs.least_priors[span] = least_leet_prior(points, decoder.characters, start, end)
             continue

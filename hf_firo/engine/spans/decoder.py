@@ -16,6 +16,8 @@ from hf_firo.engine.text.characters import DIGIT, FOLDED, INVISIBLE, LETTER, SPA
 
 MAX_SPAN_LENGTH = 128
 _MARGIN, _BREAK_MARGIN = 12.0, 4.0
+# A step is a look at a node of the trie. Putting a state into the beam takes about as long as so many.
+_STEPS_PER_PUSH = 6
 # Columns of a state, and of a word that has ended. PAST points to the word before, or is NONE.
 NODE, PAST, USED_TRICKS, EDITS = range(4)
 WORD, EARLIER, WORDS_SO_FAR = range(3)
@@ -50,6 +52,7 @@ class Beam(NamedTuple):
     outlooks: np.ndarray  # the cost, if the word in hand turns out to be the likeliest that it can
     ceilings: np.ndarray  # the highest outlook that is still kept
     ended: np.ndarray
+    steps: np.ndarray  # one number: how many it may still take
 
 
 @kernel
@@ -57,7 +60,9 @@ def new_beam(width: int) -> Beam:
     places = MAX_SPAN_LENGTH + 1
     costs, outlooks = np.empty((places, width), np.float64), np.empty((places, width), np.float64)
     states, ended = np.empty((places, width, 4), np.int32), np.empty((places * width, 3), np.int32)
-    return Beam(np.empty(places, np.int64), states, costs, outlooks, np.empty(places, np.float64), ended)
+    return Beam(
+        np.empty(places, np.int64), states, costs, outlooks, np.empty(places, np.float64), ended, np.zeros(1, np.int64)
+    )
 
 
 @hot_helper
@@ -67,8 +72,8 @@ def _push(beam: Beam, trie: Trie, at: int, node: int, past: int, tricks: int, ed
     outlook = cost - trie.best_priors[node]
     if outlook > beam.ceilings[at]:
         return
-    size = beam.sizes[at]
-    slot = size
+    size = slot = beam.sizes[at]
+    beam.steps[0] -= _STEPS_PER_PUSH
     for i in range(size):
         if beam.states[at, i, NODE] == node and beam.states[at, i, PAST] == past:
             slot = i
@@ -99,7 +104,9 @@ def _advance(beam: Beam, trie: Trie, at: int, to: int, codes: int, trick: int, c
         if outlook > beam.ceilings[at] or outlook + cost > beam.ceilings[to] or 0 < max_edits <= edits:
             continue
         edits += max_edits > 0
+        beam.steps[0] -= 1
         if codes == ANY_CODE:
+            beam.steps[0] -= trie.children[node + 1] - trie.children[node]
             for below in range(trie.children[node], trie.children[node + 1]):
                 _push(beam, trie, to, int64(below), past, tricks, edits, total)
             continue
@@ -180,10 +187,23 @@ def _read_other(beam: Beam, decoder: Decoder, points: np.ndarray, start: int, en
 
 
 @helper
+def _keep_best(beam: Beam, at: int) -> None:
+    best = 0
+    for state in range(beam.sizes[at]):
+        best = state if beam.outlooks[at, state] < beam.outlooks[at, best] else best
+    for column in range(beam.states.shape[2]):
+        beam.states[at, 0, column] = beam.states[at, best, column]
+    beam.sizes[at], beam.costs[at, 0], beam.outlooks[at, 0] = 1, beam.costs[at, best], beam.outlooks[at, best]
+
+
+@helper
 def decode(
     beam: Beam, decoder: Decoder, points: np.ndarray, start: int, end: int, max_words: int, max_edits: int
 ) -> None:
-    """Leave in row `end - start` of the beam the states that have read `points[start:end]`."""
+    """Leave in row `end - start` of the beam the states that have read `points[start:end]`.
+
+    Once the beam's steps are spent, only its best state goes on, to the end of its word.
+    """
     trie, rules, size, none, anything = decoder.trie, decoder.rules, end - start, int64(0), int64(ANY_CODE)
     for at in range(size + 1):
         beam.sizes[at], beam.ceilings[at] = 0, np.inf
@@ -192,6 +212,9 @@ def decode(
         at = int64(place)
         if not beam.sizes[at]:
             continue
+        if beam.steps[0] < 0 and at < size:
+            _keep_best(beam, at)
+            max_words, max_edits = int64(min(max_words, 1)), none
         rule = none
         while starts_with(rules, rule, int64(NONE)):
             _advance(beam, trie, at, at, _packed(rules, rule), trick_of(rules, rule), 1.0 * rules.costs[rule], none)

@@ -45,6 +45,9 @@ MAX_READINGS, MARGIN = 6, 9.0
 # In nats: of leaving out a first space, for a person and for the others, and what each further one adds for a person.
 _HUMAN_JOIN_COST, DISGUISE_COST, _HUMAN_BREAK_COST = 3.0, 1.5, 1.5
 _MIN_EDITED_LENGTH, _LETTERS_PER_EDIT = 8, 12
+# A character has this many steps, times the square of the beam's width, for its token, and as many for all the wider
+# spans over it. That bounds the cost of any text.
+_STEPS = 6
 _GOOD_SCORE, _GOOD_SCORE_PER_LETTER = -9.0, -1.8
 
 
@@ -55,6 +58,7 @@ class Jobs(NamedTuple):
     max_words: np.ndarray  # 0 to pass over the span
     max_edits: np.ndarray  # for a second search, if the first finds nothing good
     is_searched: np.ndarray  # whether the index has found the single words that need an edit
+    is_shared: np.ndarray  # whether it has several tokens
     least_priors: np.ndarray  # if finite: only a commoner word, with each character read as a letter
 
 
@@ -64,6 +68,7 @@ def new_jobs(count: int) -> Jobs:
         np.zeros((count, 2), np.int64),
         np.zeros(count, np.int64),
         np.zeros(count, np.int64),
+        np.zeros(count, np.bool_),
         np.zeros(count, np.bool_),
         np.full(count, -np.inf),
     )
@@ -150,15 +155,24 @@ def _add_decoded(
 @kernel
 def decode_spans(points: np.ndarray, jobs: Jobs, decoder: Decoder, flags: np.ndarray) -> Clusters:
     beam, wanted, row = new_beam(decoder.width), 0, int64(0)
-    for max_words in jobs.max_words:
-        wanted += max_words > 0
+    sharers = np.zeros(len(points), np.int32)
+    for span in range(len(jobs.bounds)):
+        wanted += jobs.max_words[span] > 0
+        for at in range(
+            jobs.bounds[span, 0], jobs.bounds[span, 1] if jobs.max_words[span] and jobs.is_shared[span] else 0
+        ):
+            sharers[at] += 1
     out = new_clusters(len(jobs.bounds), int64(2 * MAX_READINGS * wanted + 1))
     for span in range(len(jobs.bounds)):
         start, end, first_row, edits = jobs.bounds[span, 0], jobs.bounds[span, 1], row, int64(0)
+        beam.steps[0] = 0
+        for at in range(start, end if jobs.max_words[span] else 0):
+            beam.steps[0] += _STEPS * decoder.width**2 // (sharers[at] if jobs.is_shared[span] else 1)
         while jobs.max_words[span] and end - start < len(beam.sizes):
             decode(beam, decoder, points, start, end, jobs.max_words[span], edits)
             row = _add_decoded(beam, end - start, decoder, flags, out, first_row, row, jobs.is_searched[span])
-            if edits == jobs.max_edits[span] or _has_good_member(decoder, out, first_row, row, end - start):
+            is_last = edits == jobs.max_edits[span] or beam.steps[0] < 0
+            if is_last or _has_good_member(decoder, out, first_row, row, end - start):
                 break
             edits = jobs.max_edits[span]
         if jobs.least_priors[span] > -np.inf:

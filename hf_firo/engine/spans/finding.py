@@ -23,6 +23,7 @@ _GLUED, _ONE_BLANK, _APART = range(3)
 _MAX_EDGE_SIGNS, MAX_WINDOW_TOKENS, _MAX_FRAGMENT = 3, 5, 4
 # Fewer are initials or a formula.
 _MIN_PARTED_LETTERS = 4
+_FEW_STARS, _MAX_STARRED = 2, 30
 _SURE_COST, _EDGE_COST = 1.0, 2.5
 COMMON_LOG_PRIOR, _FUNCTION_WORD_LOG_PRIOR = -11.0, -7.0
 _PUNCTUATION = tuple(map(ord, ".,;:?()\"'-*_–—‘’“”…"))
@@ -68,9 +69,22 @@ def _put(out: np.ndarray, count: int, first: int, last: int, form: int, place: i
 
 
 @helper
+def _is_legible(points: np.ndarray, characters: np.ndarray, start: int, end: int) -> bool:
+    """Many stars among other signs fit too many words to be worth a search."""
+    stars = signs = 0
+    for at in range(start, end):
+        stars += points[at] == ord("*")
+        signs += points[at] != ord("*") and not characters[points[at]] & (LETTER | APOSTROPHE)
+    is_starred_word = not signs and points[start] != ord("*") and end - start <= _MAX_STARRED
+    return stars <= _FEW_STARS or is_starred_word or 2 * (stars + signs) < end - start
+
+
+@helper
 def _add(out: np.ndarray, count: int, line: _Line, decoder: Decoder, first: int, last: int, form: int) -> int:
     start, end = int64(line.tokens.starts[first]), int64(line.tokens.ends[last])
     if end - start > MAX_SPAN_LENGTH:
+        return count
+    if form == RUN and not _is_legible(line.points, decoder.characters, start, end):
         return count
     if holds_number(line.points, decoder.characters, start, end):
         may_be_leet = not decoder.is_scan and form in (ODD_WORD, RUN)
