@@ -75,7 +75,7 @@ def converted(parts: Parts) -> Parts:
         parts = replace(parts, config=parts.config | {"format_version": FORMAT_VERSION, "rescorer_weights": weights})
     if parts.words:
         # A tokenizer that is made of bare files states no version.
-        config = {"format_version": FORMAT_VERSION, "priors": {}} | parts.tokenizer_config
+        config: dict[str, Any] = {"format_version": FORMAT_VERSION, "priors": {}} | parts.tokenizer_config
         if config["format_version"] < FORMAT_VERSION:
             parts = _tables_from_format_1(parts) if config["format_version"] == 1 else parts
             if parts.table_settings["clusters"] != "typos":
@@ -122,7 +122,8 @@ def _priors(shifts: dict[str, float]) -> dict[str, dict[str, float]]:
 
     return {
         "human": row(_PEOPLES_SHIFTS),
-        "attack": row(_ATTACKERS_SHIFTS | disguises("attack_disguise"), "attack_known", "attack_unknown"),
+        # It does what an attacker's `noise_rate` did, with the disguises too.
+        "attack": row(_ATTACKERS_SHIFTS | disguises("attack_disguise"), "high_rate_known", "high_rate_unknown"),
         "ocr": row({}, "scan", "scan"),
         "query": row(_PEOPLES_SHIFTS | {"split": "query_spacing"}, "query_known", "query_unknown"),
         "auto": row(_PEOPLES_SHIFTS | disguises("auto_disguise")),

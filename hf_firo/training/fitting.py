@@ -1,6 +1,6 @@
 """Fit a model's priors to lessons and real typos that it has not been trained on."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from random import Random
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ import torch
 
 from hf_firo.engine.features.analysis import analyse
 from hf_firo.engine.noises import NOISES, Noise, noise_for
-from hf_firo.engine.priors import CHANGES, KINDS, add_priors
+from hf_firo.engine.priors import KINDS, add_priors
 from hf_firo.model.network import FiroForTextDenoising
 from hf_firo.model.scoring import candidate_logits
 from hf_firo.training.labels import labels_of
@@ -34,8 +34,10 @@ _WITHOUT_REAL_TYPOS = {
     "unknown_known_misspelling": 1.5,
     "unknown_apostrophe": 1.5,
 }
-# Each candidate that changes its text is of exactly one of these.
-_IS_CHANGE = (torch.arange(len(KINDS)) < 2 * len(CHANGES)).float()
+# The changes that write another word for what may well be a word or a name. A wrong one is worse than a missed typo.
+_HARMFUL = ("known_respelling", "known_of_capitalised", "known_known_misspelling", "known_spacing")
+_HARMFUL += ("unknown_of_capitalised", "unknown_spacing")
+_IS_HARMFUL = torch.tensor([float(kind in _HARMFUL) for kind in KINDS])
 
 
 class _Scored(NamedTuple):
@@ -78,36 +80,36 @@ def _likeliest(scored: _Scored | None) -> torch.Tensor:
 
 
 def _tax(right: _Scored | None, priors: torch.Tensor, allowed: int) -> float:
-    """What to take off every change so that right text gets only so many."""
+    """What to take off the harmful changes so that right text gets at most so many."""
     if not right:
         return 0.0
-    table = right.table(priors)
-    leads = (table[:, 1:].amax(1) - table[:, 0]).sort(descending=True).values
-    leads = leads[leads.isfinite()]
-    return leads[allowed].item() if allowed < len(leads) else 0.0
+    table, harm = right.table(priors), right._replace(logits=torch.zeros_like(right.logits)).table(_IS_HARMFUL)
+    leads = (table.masked_fill(harm <= 0, -torch.inf).amax(1) - table[:, 0]).sort(descending=True).values
+    return max(leads[allowed].item(), 0.0) if allowed < len(leads) else 0.0
 
 
 def fitted_priors(
     model: FiroForTextDenoising, teacher: Teacher, held_out: Fold, typos: Sequence[Sentence], recipe: Recipe
-) -> Mapping[str, Mapping[str, float]]:
-    """For each noise: the priors that make the right candidates likeliest, less the tax that `recipe.damage` needs."""
+) -> dict[str, dict[str, float]]:
+    """For each noise: the priors that make the right candidates likeliest, less the tax that `recipe.damage` needs.
+
+    The lines of `held_out` are edited ones, so that few of the changes to them are right.
+    """
     real, table = [(one.noisy, one.slips()) for one in typos if one.is_held_out], {}
-    right, words = ("\n".join(held_out.lines), []), sum(len(line.split()) for line in held_out.lines)
-    for name in NOISES if model.config.use_features else ():
+    words = sum(len(line.split()) for line in held_out.lines)
+    for name in NOISES if model.config.use_features and words else ():
         noise, random = noise_for(name, None, held_out.lexicon.without_readers), Random(recipe.seed)
         if name in (*_PROSE, "query") and len(real) < _MIN_SENTENCES:
             priors = torch.tensor([_WITHOUT_REAL_TYPOS.get(kind, 0) for kind in KINDS])
         else:
             size = min(_LESSON_WORDS, words // _LESSONS + 1)
             parts = [teacher.lesson_in(name, held_out, size, random)[:2] for _ in range(_LESSONS)]
-            parts += [*real, right] if name in _PROSE else []
-            priors = _likeliest(_scored(model, held_out, noise, parts))
+            priors = _likeliest(_scored(model, held_out, noise, parts + real * (name in _PROSE)))
         if name in recipe.damage:
-            allowed = round(recipe.damage[name] * words / 1000)
-            priors -= _tax(_scored(model, held_out, noise, [right]), priors, allowed) * _IS_CHANGE
-        sums = {
-            kind: prior + recipe.priors.get(name, {}).get(kind, 0)
-            for kind, prior in zip(KINDS, priors.tolist(), strict=True)
-        }
-        table[name] = {kind: round(prior, 2) for kind, prior in sums.items() if round(prior, 2)}
+            right = teacher.right_text(name, held_out, words, random)
+            allowed = round(recipe.damage[name] * len(right.split()) / 1000)
+            priors -= _tax(_scored(model, held_out, noise, [(right, [])]), priors, allowed) * _IS_HARMFUL
+        added = torch.tensor([recipe.priors.get(name, {}).get(kind, 0) for kind in KINDS])
+        sums = zip(KINDS, (priors + added).tolist(), strict=True)
+        table[name] = {kind: round(prior, 2) for kind, prior in sums if round(prior, 2)}
     return table

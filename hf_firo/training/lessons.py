@@ -126,6 +126,12 @@ class Teacher:
         noise = self._noise("attack" if kind == "edits" else kind, rate)
         return Lesson(*joined([*parts, ("\n".join(foreign), [])]), noise)
 
+    def right_text(self, kind: str, fold: Fold, words: int, random: Random) -> str:
+        """A fold's lines as they are, or about `words` words of queries."""
+        return "\n".join(
+            self._sampler.queries(fold.lines, fold.queries, words, random) if kind == "query" else fold.lines
+        )
+
     def _parts(self, lines: list[str], rate: float, kind: str, random: Random) -> list[Noisy]:
         corrupt, tenth = self.corrupter.corrupt, len(lines) // 10
         if kind == "attack":

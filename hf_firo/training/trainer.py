@@ -51,13 +51,17 @@ def _identity(recipe: Recipe, lines: list[str], lists: Lists, processes: int) ->
     return digest.hexdigest()
 
 
-def _read_texts(recipe: Recipe, lists: Lists) -> tuple[list[str], set[str]]:
-    """All lines to learn from, and those of them that are queries."""
+def _read_texts(recipe: Recipe, lists: Lists) -> tuple[list[str], set[str], set[str]]:
+    """All lines to learn from, those of them that are queries, and those that nobody has edited."""
     informal, queries = (read_lines(files, recipe.encoding) for files in (recipe.informal_corpus, recipe.query_corpus))
     if informal or queries:
         wrong = known_misspellings(map(fold, lists.words), lists, recipe) - lists.words
         informal, queries = without_misspelt(informal, wrong), without_misspelt(queries, wrong)
-    return without_held_out([*read_corpus(recipe), *informal, *queries], lists.typos), set(queries)
+    return (
+        without_held_out([*read_corpus(recipe), *informal, *queries], lists.typos),
+        set(queries),
+        {*informal, *queries},
+    )
 
 
 def _claim(work: Path, accelerator: Accelerator) -> None:
@@ -99,7 +103,7 @@ def train(recipe: Recipe, output: Path, cpu: bool = False) -> dict[str, object] 
     handlers = [DistributedDataParallelKwargs(find_unused_parameters=True), InitProcessGroupKwargs(timeout=_WAIT_LIMIT)]
     accelerator = Accelerator(cpu=cpu, kwargs_handlers=handlers)
     lists = read_lists(recipe)
-    lines, queries = _read_texts(recipe, lists)
+    lines, queries, unedited = _read_texts(recipe, lists)
     folds, held_out = split_corpus(lines)
     if recipe.language:
         recipe, lists = with_language(recipe, lists, [line for part in folds for line in part])
@@ -144,7 +148,8 @@ def train(recipe: Recipe, output: Path, cpu: bool = False) -> dict[str, object] 
     report: dict[str, object] | None = None
     accelerator.wait_for_everyone()
     if accelerator.is_main_process:
-        unseen = Fold(held_out, [line for line in held_out if line in queries], lexicon)
+        edited = [line for line in held_out if line not in unedited]
+        unseen = Fold(edited, [line for line in held_out if line in queries], lexicon)
         priors = fitted_priors(model, teacher, unseen, lists.typos, recipe)
         tokenizer = FiroTokenizer(*lexicon_files(work), priors=priors)
         denoise = TextDenoisingPipeline(model=model, tokenizer=tokenizer, device=model.device)

@@ -13,6 +13,7 @@ from hf_firo.engine.text.characters import code_points
 from hf_firo.engine.text.hashing import MISSING, SEED
 from hf_firo.engine.text.words import Tokens, hash_span
 
+_QWERTY_KEYS = "cvbnm"
 _COST, _MAX_READINGS = 6 * STEPS_PER_NAT, 3
 
 
@@ -51,6 +52,6 @@ def _cuts(
 
 def read_space_bar(scene: Scene) -> None:
     lexicon = scene.lexicon
-    if scene.unknown.words and (keys := lexicon.settings.get("space_keys")):
+    if scene.unknown.words and (keys := lexicon.settings.get("space_keys", _QWERTY_KEYS)):
         words = lexicon.table, lexicon.space.flags, scene.decoder
         scene.add_readings(_cuts(scene.tokens, scene.page.points, scene.readings.spans, code_points(keys), *words))
