@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 
 from hf_firo.engine.clusters.vocabulary import Vocabulary
-from hf_firo.engine.plain.changes import MAX_RUN, Change, around
+from hf_firo.engine.plain.changes import MAX_RUN, MAX_WORD, Change, around
 from hf_firo.engine.plain.emoji import sequences
 from hf_firo.engine.text.characters import fold
 
@@ -30,7 +30,8 @@ _JOINING_SCRIPT = re.compile(
 )
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u061b\u061d-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 _SELECTOR, _BRAILLE = re.compile("[\ufe00-\ufe0f\U000e0100-\U000e01ef]"), re.compile("[\u2801-\u28ff]")
-_MAX_MARKS, _FLAG_TAGS, _REACH = 3, 6, 100
+_LETTERS = re.compile(rf"\w{{1,{MAX_WORD}}}")
+_MAX_MARKS, _FLAG_TAGS, _MIN_PAIR, _REACH = 3, 6, 3, 30
 
 
 def _needed(text: str, start: int, end: int) -> int:
@@ -56,9 +57,19 @@ def _needed(text: str, start: int, end: int) -> int:
     return int(run[0] in "\ufe0e\ufe0f" and before in whole)
 
 
+def _is_word(piece: str, vocabulary: Vocabulary) -> bool:
+    return piece in vocabulary.ids and (len(piece) > 1 or piece in "ai")
+
+
 def _parts_words(text: str, start: int, end: int, vocabulary: Vocabulary) -> bool:
     """Whether a run stands for a blank: the pieces around it are words, and do not make one, or an address."""
     if text[start] == "\xad" or not (text[start - 1 : start].isalpha() and text[end : end + 1].isalpha()):
+        return False
+    # Most runs fail at the two nearest pieces, which is far less work.
+    left, right = _LETTERS.match(text[max(start - MAX_WORD, 0) : start][::-1]), _LETTERS.match(text, end)
+    if not (left and right and _is_word(fold(left[0][::-1]), vocabulary) and _is_word(fold(right[0]), vocabulary)):
+        return False
+    if len(left[0]) + len(right[0]) < _MIN_PAIR:
         return False
     before, after = around(text, start, end, _REACH)
     head, tail = _PIECES_BEFORE.match(before[::-1]), _PIECES_AFTER.match(after)
@@ -70,7 +81,7 @@ def _parts_words(text: str, start: int, end: int, vocabulary: Vocabulary) -> boo
     pieces = list(filter(None, pieces))
     if len(pieces) < 2 or sum(map(len, pieces)) < 2 * len(pieces) or "".join(pieces) in vocabulary.ids:
         return False
-    return all(piece in vocabulary.ids and (len(piece) > 1 or piece in "ai") for piece in pieces)
+    return all(_is_word(piece, vocabulary) for piece in pieces)
 
 
 def invisible_characters(text: str, vocabulary: Vocabulary) -> Iterator[Change]:

@@ -18,10 +18,12 @@ from hf_firo.engine.vetoes.evidence import company, has_company, log_frequency
 
 # Hebrew to Ethiopic, and the scripts of East Asia.
 _NO_LOOK_ALIKES = re.compile("[\u0590-\u139f\u3040-\u9fff\uac00-\ud7af]+(?: [\u0590-\u139f\u3040-\u9fff]+)*")
-_GREEK, _OTHER_ALPHABET = re.compile("[\u0370-\u03ff]"), re.compile("[\u0370-\u058f]")
+# A word that is wholly Greek, Cyrillic or Armenian; and Greek in notation, such as ωt and TNFα.
+_OTHER_ALPHABET = re.compile("[\u0370-\u03ff'’.-]+|[\u0400-\u052f\u0301'’.-]+|[\u0530-\u058f]+")
+_NOTATION = re.compile("(?:[a-z0-9]?|[A-Z]+-?)[\u0370-\u03ff]|[\u0370-\u03ff][A-Za-z0-9]")
 _ACCENTED = re.compile("[A-Za-z\xc0-\u021b\u1e9e-\u1ef9'’-]+")
-# R&D, U.S.A, std::io, w/the, mama`s; and a star that marks a note or a correction.
-_PUNCTUATED = re.compile(r"[A-Z]+(?:[&./][A-Z]+)+|.*::.*|\w/\w+|\w+[`´]s|\w{4,}\*")
+# R&D, U.S.A, std::io, w/the, mama`s, a11y; and a star that marks a note or a correction.
+_PUNCTUATED = re.compile(r"[A-Z]+(?:[&./][A-Z]+)+|.*::.*|\w/\w+|\w+[`´]s|[a-z]1\d[a-z]|\w{4,}\*")
 _COMPOUND, _DIMENSIONS = re.compile(r"(\w+)[-/_](\w+)"), re.compile(r"\d+(?:[xv]\d+)+'?s?")
 _SHORT, _LONG = 3, 7
 _COMMON_LOG_PRIOR, _NAME_SHARE, _SURE = -12.0, 0.5, 0.7
@@ -44,11 +46,9 @@ def _is_other_language(edge: Edge, lattice: Lattice, has_edits: bool) -> bool:
     if _ACCENTED.fullmatch(written):
         is_name = written[0].isupper() and not _is_common(edge, lattice)
         return is_name or log_frequency(edge, lattice) > LOG_ABSENT or (has_edits and edge.chance < _SURE)
-    if not _OTHER_ALPHABET.search(written):
-        return False
-    if _GREEK.search(written) and (len(written) <= _SHORT or written[:-1].isupper()):
-        return True  # Notation: α, Kα, TNFα.
-    if any(vocabulary.characters[ord(letter)] & NATIVE for letter in written):
+    if _NOTATION.fullmatch(written):
+        return True
+    if not _OTHER_ALPHABET.fullmatch(written) or vocabulary.characters[ord(written[0])] & NATIVE:
         return False
     read = "".join(vocabulary.lookalikes.get(letter, letter) for letter in written)
     return len(written) <= _SHORT or fold(read) != edge.meant
@@ -89,7 +89,9 @@ def _looks_innocent(edge: Edge, lattice: Lattice) -> bool:
 def _is_acronym(edge: Edge, lattice: Lattice) -> bool:
     """A few capitals among small letters. Nearly every such word is one edit from another."""
     is_short = 1 < len(edge.original) <= _SHORT + 1 and edge.original.isalpha() and not edge.is_exact
-    return is_short and not "".join(lattice.around(edge, 2 * _LONG)).isupper() and not has_company(edge, lattice)
+    if not is_short or (edge.chance >= _SURE and _is_common(edge, lattice)):
+        return False
+    return not "".join(lattice.around(edge, 2 * _LONG)).isupper() and not has_company(edge, lattice)
 
 
 def keep_innocent(edge: Edge, lattice: Lattice) -> Edge | None:
