@@ -85,7 +85,10 @@ def _is_evident(edge: Edge, lattice: Lattice) -> bool:
     """Whether the spelling alone shows that the abuse is meant."""
     tricks, marks, edits = (lattice.detail(edge, column) for column in (TRICKS, MARKS, DISTANCE))
     written, meant = edge.written, edge.meant
-    if not edits or written == meant.replace(" ", ""):
+    if " " in meant and written.isalpha():
+        # The shortest words are inside others by chance, as in cumsum.
+        return any(len(word) > _MIN_LENGTH for word in _OBSCENITY.findall(meant))
+    if not edits:
         return True
     is_obscene, is_name = bool(_OBSCENITY.search(meant)), edge.original.istitle()
     if marks & ONLY_REPEATS and len(written) > len(meant) + (not is_obscene):

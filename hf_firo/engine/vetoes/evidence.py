@@ -12,7 +12,7 @@ from hf_firo.engine.features.unknown_words import LOG_ABSENT, Evidence, log_freq
 from hf_firo.engine.lattice.edges import Edge
 from hf_firo.engine.lattice.lattice import Lattice
 
-_REACH, _LIKELY = 48, 0.6
+_REACH, _LIKELY, _MAX_SYMBOL = 48, 0.6, 2
 
 
 @kernel
@@ -55,6 +55,13 @@ class _Changes:
 _CHANGES: WeakKeyDictionary[Lattice, _Changes] = WeakKeyDictionary()
 
 
+def _belong_together(word: str, other: str) -> bool:
+    """The parts of a name have their accents together, and a formula its Greek letters."""
+    if word.isascii() or other.isascii():
+        return False
+    return (word.istitle() and other.istitle()) or max(len(word), len(other)) <= _MAX_SYMBOL
+
+
 def company(edge: Edge, lattice: Lattice, enough: int) -> int:
     """Two points for each other word nearby that is in disguise, and one for each typo, up to `enough`."""
     if (changes := _CHANGES.get(lattice)) is None:
@@ -62,9 +69,7 @@ def company(edge: Edge, lattice: Lattice, enough: int) -> int:
     (before, after), points = lattice.around(edge, _REACH), 0
     for other in changes.between(edge.start - len(before), edge.end + len(after), lattice):
         if (other.end <= edge.start or other.start >= edge.end) and other.original != edge.original:
-            # The parts of a name have their accents together.
-            is_name = other.original.istitle() and edge.original.istitle() and not other.original.isascii()
-            points += 0 if is_name else 1 + (other.kind == DISGUISE)
+            points += 0 if _belong_together(edge.original, other.original) else 1 + (other.kind == DISGUISE)
             if points >= enough:
                 return enough
     return points

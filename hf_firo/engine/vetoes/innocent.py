@@ -25,6 +25,7 @@ _ACCENTED = re.compile("[A-Za-z\xc0-\u021b\u1e9e-\u1ef9'’-]+")
 # R&D, U.S.A, std::io, w/the, mama`s, a11y; and a star that marks a note or a correction.
 _PUNCTUATED = re.compile(r"[A-Z]+(?:[&./][A-Z]+)+|.*::.*|\w/\w+|\w+[`´]s|[a-z]1\d[a-z]|\w{4,}\*")
 _COMPOUND, _DIMENSIONS = re.compile(r"(\w+)[-/_](\w+)"), re.compile(r"\d+(?:[xv]\d+)+'?s?")
+_LEET = ("0o", "1i", "1l", "3e", "4a", "5s", "7t", "8b", "9g")
 _SHORT, _LONG = 3, 7
 _COMMON_LOG_PRIOR, _NAME_SHARE, _SURE = -12.0, 0.5, 0.7
 # From a logistic regression on the texts of benchmarks/tampering.py, in units of the edge's log-odds. The least odds
@@ -59,6 +60,10 @@ def _is_code(edge: Edge, lattice: Lattice, has_edits: bool) -> bool:
     written, ids = edge.original, lattice.analysis.lexicon.vocabulary.ids
     is_short = len(written) < _LONG and (any(map(str.isdigit, written)) or edge.chance < _SURE)
     if (has_edits and (is_short or written.isupper())) or _PUNCTUATED.fullmatch(written):
+        return True
+    # A whole word and a digit is a label, unless the digit is the look of a letter: page4, but hat3.
+    is_word = len(written) > _SHORT and fold(written[:-1]) in ids
+    if is_word and written[-1].isdigit() and written[-1] + edge.meant[-1] not in _LEET:
         return True
     if written.isalnum():
         return not _is_common(edge, lattice) and (len(written) <= _SHORT or written.isupper())
