@@ -20,6 +20,7 @@ from hf_firo.engine.vetoes.taxes import is_ordinary, taxed
 
 # With the least length of a stem, below which the prefix is mostly chance, as in into and along.
 _NEGATING = {"un": 3, "non": 3, "dis": 4, "mis": 4, "anti": 4, "in": 5, "im": 5, "il": 5, "ir": 5, "de": 6, "a": 7}
+_NEGATED_BY_A = ("ic", "al", "ous", "ile", "ate", "ally")
 _CONTRASTS = (
     *(("hyper", "hypo"), ("inter", "intra", "extra"), ("micro", "macro", "milli"), ("kilo", "mega", "giga", "tera")),
     *(("over", "under"), ("max", "min"), ("endo", "exo"), ("homo", "hetero"), ("tachy", "brady"), ("super", "sub")),
@@ -51,6 +52,8 @@ _NEAR_DRUGS, _MAX_EDITS, _PLAUSIBLE = 16, 2, 0.02
 
 def _opposites(written: str, word: str) -> Iterator[str]:
     for prefix, least in _NEGATING.items():
+        if prefix == "a" and not word.endswith(_NEGATED_BY_A):
+            continue
         # Where nothing is added to the word, it is nearer than any word with a prefix.
         if len(word) >= least and len(written) >= len(word) + len(prefix) - _MAX_EDITS and len(written) >= len(word):
             yield prefix + word
