@@ -68,7 +68,7 @@ class Engine:
             blocks=blocks,
             letters=self.reads_letters,
             # A rescorer can raise an unlikely candidate.
-            quick=self.settings.rescorer is None,
+            quick=self.settings.rescorer is None and not self.lexicon.settings.get("thorough"),
         )
         if len(analysis.spans):
             add_priors(analysis, self.priors[self.noise.name])

@@ -99,12 +99,12 @@ def _network_from_format_1(parts: Parts) -> Parts:
 
 
 def _tables_from_format_1(parts: Parts) -> Parts:
-    """It knew no tricks, and read digits by a fixed list."""
+    """It knew no tricks, read digits by a fixed list, and scored the unlikely candidates too."""
     settings, details = parts.table_settings, parts.tables["clusters.details"]
     digits = [rule for rule in _FORMAT_1_DIGITS if rule[1] in settings["alphabet"]]
     tables = named_arrays(disguises=Rules.of(digits, letter_codes(settings["alphabet"])), shapes=NO_RULES)
     tables["clusters.details"] = np.insert(details, [details.shape[1]] * 2, [NO_RULE, 0], axis=1)
-    added = {"vowels": "", "keyboard": {}, "without_readers": ["signs", "run_together", "stars"]}
+    added = {"vowels": "", "keyboard": {}, "thorough": True, "without_readers": ["signs", "run_together", "stars"]}
     return replace(parts, tables=parts.tables | tables, table_settings=settings | added)
 
 

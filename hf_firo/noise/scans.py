@@ -104,7 +104,7 @@ class ScanNoise:
         self._pieces = lru_cache(_CACHED_WORDS)(self._find_pieces)
         self._by_fault: dict[str, Callable[[str, Random], str]] = {
             "shape": self._misread,
-            "smudge": _smudge,
+            "smudge": _smudge if shapes else self._misread,
             "fragments": _fragments,
             "hyphen": _hyphen,
             "blank": _blank,
@@ -126,7 +126,6 @@ class ScanNoise:
 
     def _in_line(self, text: str, words: Sequence[Span], count: int, random: Random) -> Iterator[Change]:
         style = random.choice(_STYLE_URN)
-        count *= 1 + (style == "newspaper")
         spelt = [text[start:end] for start, end in words]
         taken: set[int] = set()
         if style == "PDF" and _MORE_LIGATURES.search(text, words[0][0], words[-1][1]):

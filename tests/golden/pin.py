@@ -7,19 +7,15 @@ import json
 import sys
 from pathlib import Path
 
-from transformers import pipeline
-
-import hf_firo  # noqa: F401 (registers the task)
+from hf_firo import Denoiser
 
 OPTIONS = {
     "default": {},
-    "attacked": {"noise_rate": 0.3},
     "between": {"noise_rate": 0.15, "threshold": 0.2, "top_k": 2},
     "unprotected": {"protect": False, "ignore": r"\bT\w+"},
     "own words": {"vocabulary": ["zorbulate", "FlowMatic", "Quenthara"]},
+    **{noise: {"noise": noise} for noise in ("attack", "ocr", "query", "auto")},
 }
-# For models that read spans.
-NOISES = {noise: {"noise": noise} for noise in ("attack", "ocr", "query", "auto")}
 TEXTS = [json.loads(line) for line in Path(__file__).with_name("texts.jsonl").read_text("utf-8").splitlines()]
 
 
@@ -36,7 +32,6 @@ def outputs(denoise, options):
 
 
 if __name__ == "__main__":
-    denoise = pipeline("text-denoising", model=sys.argv[1])
-    chosen = OPTIONS | (NOISES if denoise.model.config.format_version > 1 else {})
-    rows = [[name, row] for name, options in chosen.items() for row in outputs(denoise, options)]
+    denoise = Denoiser(sys.argv[1])
+    rows = [[name, row] for name, options in OPTIONS.items() for row in outputs(denoise, options)]
     Path(sys.argv[2]).write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")

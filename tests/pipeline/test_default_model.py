@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import hf_firo
+from hf_firo.engine.clusters.vocabulary import OFFENSIVE
 
 
 def test_an_inserted_capital_is_repaired_wherever_it_stands(repair):
@@ -12,8 +13,8 @@ def test_an_inserted_capital_is_repaired_wherever_it_stands(repair):
 
 
 def test_no_edit_of_an_offensive_word_is_offered_that_word(denoise):
-    listed = Path(hf_firo.__file__).parent / "training/recipes/english/offensive.txt"
-    offensive = set(listed.read_text().partition("\n")[2].split())
+    vocabulary = denoise.tokenizer.lexicon().vocabulary
+    offensive = {word for word, flags in zip(vocabulary.words, vocabulary.flags, strict=True) if flags & OFFENSIVE}
     typos = {
         word[:cut] + extra + word[cut + 1 :] for word in offensive for cut in range(len(word)) for extra in ("", "x")
     }

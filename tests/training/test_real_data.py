@@ -9,7 +9,9 @@ import torch
 from transformers import AutoModel, AutoTokenizer
 
 from hf_firo import FiroConfig, FiroForTextDenoising
+from hf_firo.engine.priors import KINDS
 from hf_firo.noise.corruption import Slip
+from hf_firo.training.fitting import _Scored, _tax
 from hf_firo.training.rare_words import RareWords
 from hf_firo.training.real_typos import Sentence, read_sentences, without_held_out
 from hf_firo.training.sources import Lists
@@ -41,16 +43,25 @@ def test_a_rare_word_is_suspect_only_beside_a_far_commoner_one():
     assert rare == ({"quenthara"}, {"windwo", "wyndow"})
 
 
-def test_calibration_is_fitted_to_real_typos_and_the_recipes_priors_are_added(train_french, french_corpus, tmp_path):
+def test_priors_are_fitted_to_real_typos_and_the_recipes_priors_are_added(train_french, french_corpus, tmp_path):
     random, lines = Random(0), french_corpus.read_text("utf-8").splitlines()[:600]
     # Writers who run words together on purpose, so that no correction parts them.
     texts = [f"{line.replace(' le ', ' le', 1).replace(' la ', ' la', 1)} {random.random()}" for line in lines]
     rows = [{"noisy": text, "clean": text} for text in texts]
     (path := tmp_path / "typos.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
-    folder = train_french(typos=[str(path)], calibration={"scan": -0.5}, epochs=0.5)
-    shifts = json.loads((folder / "tokenizer_config.json").read_text())["calibration"]
-    assert shifts["scan"] == -0.5
-    assert shifts["unknown_spacing"] < -1 < shifts["unknown_respelling"]
+    folder = train_french(typos=[str(path)], priors={"human": {"abuse": -0.5}}, epochs=0.5)
+    priors = json.loads((folder / "tokenizer_config.json").read_text())["priors"]
+    assert priors["human"]["abuse"] == -0.5
+    assert priors["human"]["unknown_spacing"] + priors["human"]["split"] < -1 < priors["human"]["unknown_respelling"]
+    assert priors["attack"] != priors["ocr"] != priors["human"]
+
+
+def test_a_budget_of_damage_taxes_only_the_harmful_changes():
+    kinds = torch.zeros(8, len(KINDS))
+    kinds[[1, 3, 5], KINDS.index("known_respelling")] = kinds[7, KINDS.index("unknown_respelling")] = 1
+    places = torch.tensor([[doubt, slot] for doubt in range(4) for slot in range(2)])
+    right = _Scored(torch.tensor([0, 3.0, 0, 2.0, 0, -1.0, 0, 9.0]), kinds, places, torch.zeros(4, dtype=torch.long))
+    assert [_tax(right, torch.zeros(len(KINDS)), allowed) for allowed in range(4)] == [3, 2, 0, 0]
 
 
 def test_a_warm_start_computes_what_the_old_model_did():

@@ -23,6 +23,7 @@ _MIN_LENGTH, _LONG_WORD = 4, 9
 _LIKENESS_COST, _NEXT_KEY_COST = 2.0, 4.0
 # Codes and model numbers spell obscure words by chance, and more so through the keys, and with the digit in front.
 _LEET_LOG_PRIOR, _KEY_LOG_PRIOR, _FIRST_KEY_LOG_PRIOR = -16.0, -12.5, -9.0
+_LABEL_LOG_PRIOR = -14.0
 
 
 def _may_be_leet(word: str) -> bool:
@@ -37,7 +38,8 @@ def _least_key_prior(word: str, scene: Scene) -> float:
     if word[0].isdigit():
         return _FIRST_KEY_LOG_PRIOR
     # A word with a digit after it is a label, as page4 is.
-    is_label = word[-1].isdigit() and fold(word[:-1]) in scene.lexicon.vocabulary.ids
+    stem = word[-1].isdigit() and scene.lexicon.vocabulary.ids.get(fold(word[:-1]))
+    is_label = stem and scene.lexicon.space.log_priors[stem] > _LABEL_LOG_PRIOR
     return np.inf if is_label else _KEY_LOG_PRIOR if len(word) > _MIN_LENGTH else _FIRST_KEY_LOG_PRIOR
 
 

@@ -5,8 +5,9 @@ import re
 from hf_firo.engine.readers.scene import Scene
 from hf_firo.engine.text.characters import fold
 from hf_firo.engine.text.fragments import HYPHENS, MAX_BREAK
+from hf_firo.engine.text.words import UNKNOWN
 
-_MAX_PIECE = 30
+_MAX_PIECE, _WORD_LOG_PRIOR = 30, -6.0
 _BREAK = re.compile(rf"[{HYPHENS}](?<=[^\W\d_].)[ \t]{{0,4}}\r?\n[ \t]{{0,{MAX_BREAK // 2}}}(?=[^\W\d_])")
 _LETTERS, _LAST_LETTERS = re.compile(rf"[^\W\d_]{{1,{_MAX_PIECE}}}"), re.compile(r"[^\W\d_]+\Z")
 _DROP_CAPITAL = re.compile(rf"(?m)^([^\W\d_])(?:\r?\n){{1,2}}({_LETTERS.pattern})\b(?![{HYPHENS}])")
@@ -24,7 +25,8 @@ def _read_drop_capitals(scene: Scene) -> None:
         if capital.isupper() and rest.islower() and not scene.page.seams[match.start() : match.end()].any():
             whole, alone = vocabulary.ids.get(fold(capital + rest)), vocabulary.ids.get(rest)
             # A line of A or I may be a word of its own.
-            if whole and (not alone or priors[whole] > priors[alone]):
+            is_word = priors[vocabulary.ids.get(fold(capital), UNKNOWN)] > _WORD_LOG_PRIOR
+            if whole and not (is_word and alone and priors[alone] > priors[whole]):
                 scene.add_exact(*match.span(), capital + rest, scene.misread)
 
 

@@ -3,6 +3,7 @@
 import re
 from math import exp
 
+from hf_firo.engine.clusters.members import LISTED, MARKS
 from hf_firo.engine.lattice.edges import Edge
 from hf_firo.engine.lattice.lattice import Lattice
 from hf_firo.engine.text.characters import fold
@@ -68,8 +69,11 @@ def keep_negations(edge: Edge, lattice: Lattice) -> Edge | None:
     has = _count(lattice.text, edge, meant)
     if had > has and _CONTRACTION_TAIL.match(lattice.text, edge.end):
         return None
-    if had != has and not taxed(edge, _ORDINARY_TAX if is_ordinary(edge, lattice) else _RARE_TAX):
-        return None
+    if had != has:
+        # A known misspelling, or the same letters with a space, is a negation already.
+        is_spelt = lattice.detail(edge, MARKS) & LISTED or written == meant.replace(" ", "")
+        if not taxed(edge, _ORDINARY_TAX if is_ordinary(edge, lattice) else 0.0 if is_spelt else _RARE_TAX):
+            return None
     rivals = lattice.rivals(edge, edge.chance * _NEGLIGIBLE) if edge.chance <= _SURE else []
     against = sum(rival.chance for rival in rivals if _count(lattice.text, edge, rival.meant) != has)
     return edge if against * exp(_CHOICE_TAX) <= edge.chance + sum(rival.chance for rival in rivals) - against else None

@@ -93,6 +93,9 @@ def keep_presented(edge: Edge, lattice: Lattice) -> Edge | None:
         has_cue = text[start - _CUE_REACH : start].rsplit(None, 1)[-1].lower() in _CUES
         if not (has_cue or text.startswith(_STARTS_CONTRAST, edge.end)):
             return edge
+    # The user has said how this name is spelt.
+    if not edge.is_exact and lattice.meant_word(edge) in lattice.analysis.lexicon.own_spellings:
+        return edge
     before, after = lattice.around(edge, _REACH)
     if before[-1:] in _QUOTES and after[:1] in _QUOTES and before and after and _is_mentioned(edge, lattice):
         return None
