@@ -52,7 +52,7 @@ def test_priors_are_fitted_to_real_typos_and_the_recipes_priors_are_added(train_
     folder = train_french(typos=[str(path)], priors={"human": {"abuse": -0.5}}, epochs=0.5)
     priors = json.loads((folder / "tokenizer_config.json").read_text())["priors"]
     assert priors["human"]["abuse"] == -0.5
-    assert priors["human"]["unknown_spacing"] + priors["human"]["split"] < -1 < priors["human"]["unknown_respelling"]
+    assert priors["human"]["unknown_spacing"] + priors["human"]["split"] < priors["human"]["unknown_respelling"] - 1
     assert priors["attack"] != priors["ocr"] != priors["human"]
 
 

@@ -23,6 +23,8 @@ _GLUED, _ONE_BLANK, _APART = range(3)
 _MAX_EDGE_SIGNS, MAX_WINDOW_TOKENS, _MAX_FRAGMENT = 3, 5, 4
 # Fewer are initials or a formula.
 _MIN_PARTED_LETTERS = 4
+# The most characters from one fragment to the next, on average. More are short words.
+_FRAGMENT_PITCH = 3.3
 _FEW_STARS, _MAX_STARRED = 2, 30
 _SURE_COST, _EDGE_COST = 1.0, 2.5
 COMMON_LOG_PRIOR, _FUNCTION_WORD_LOG_PRIOR = -11.0, -7.0
@@ -224,6 +226,8 @@ def _add_fragments(out: np.ndarray, count: int, line: _Line, decoder: Decoder, b
             first, last, suspects = first if suspects else token, token, suspects + 1
         singles, token = singles + _is_single(line, token), token + 1
     if 2 * suspects <= last - first or last - first < MAX_WINDOW_TOKENS or singles == token - begin:
+        return count
+    if line.tokens.ends[last] - line.tokens.starts[first] > _FRAGMENT_PITCH * (last - first + 1):
         return count
     count, wider = (
         _add(out, count, line, decoder, first, last, int64(SPACED)),

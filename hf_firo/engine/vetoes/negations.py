@@ -3,7 +3,7 @@
 import re
 from math import exp
 
-from hf_firo.engine.clusters.members import LISTED, MARKS
+from hf_firo.engine.clusters.members import DISTANCE, LISTED, MARKS
 from hf_firo.engine.lattice.edges import Edge
 from hf_firo.engine.lattice.lattice import Lattice
 from hf_firo.engine.text.characters import fold
@@ -75,5 +75,6 @@ def keep_negations(edge: Edge, lattice: Lattice) -> Edge | None:
         if not taxed(edge, _ORDINARY_TAX if is_ordinary(edge, lattice) else 0.0 if is_spelt else _RARE_TAX):
             return None
     rivals = lattice.rivals(edge, edge.chance * _NEGLIGIBLE) if edge.chance <= _SURE else []
+    rivals = [rival for rival in rivals if lattice.detail(rival, DISTANCE) <= lattice.detail(edge, DISTANCE)]
     against = sum(rival.chance for rival in rivals if _count(lattice.text, edge, rival.meant) != has)
     return edge if against * exp(_CHOICE_TAX) <= edge.chance + sum(rival.chance for rival in rivals) - against else None
