@@ -35,8 +35,14 @@ _WITHOUT_REAL_TYPOS = {
     "unknown_apostrophe": 1.5,
 }
 # The changes that write another word for what may well be a word or a name. A wrong one is worse than a missed typo.
-_HARMFUL = ("known_respelling", "known_of_capitalised", "known_known_misspelling", "known_spacing")
-_HARMFUL += ("unknown_of_capitalised", "unknown_spacing")
+_HARMFUL = (
+    "known_respelling",
+    "known_of_capitalised",
+    "known_known_misspelling",
+    "known_spacing",
+    "unknown_of_capitalised",
+    "unknown_spacing",
+)
 _IS_HARMFUL = torch.tensor([float(kind in _HARMFUL) for kind in KINDS])
 
 

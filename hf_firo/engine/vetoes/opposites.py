@@ -63,7 +63,7 @@ def _opposites(written: str, word: str) -> Iterator[str]:
 
 def _others(written: str, meant: str, lexicon: Lexicon) -> list[str]:
     """The words that must not be mistaken for `meant`, and may be as near to what is written."""
-    others = []
+    others: list[str] = []
     if written[:_HEAD] != meant[:_HEAD] and len(written) >= _MIN_PREFIXED:
         if len(meant) >= _MIN_LENGTH and meant.startswith(_CONTRASTED):
             swaps = ((one, other) for one, other in _SWAPS[meant[:2]] if meant.startswith(one))
