@@ -20,8 +20,9 @@ _MODULES = {
     "FiroConfig": "model.configuration",
     "FiroForTextDenoising": "model.network",
     "FiroTokenizer": "model.tokenizer",
-    "SuspiciousTextError": "guarding.gate",
     "NoiseCollator": "hardening.augmenting",
+    "Suggestion": "engine.corrections",
+    "SuspiciousTextError": "guarding.gate",
     "TextDenoisingPipeline": "pipeline.denoising",
     "adapt": "adaptation.adapting",
     "add_noise": "hardening.augmenting",
@@ -41,6 +42,7 @@ if TYPE_CHECKING:
     from hf_firo.engine.corrections import Alternative as Alternative
     from hf_firo.engine.corrections import Correction as Correction
     from hf_firo.engine.corrections import Denoised as Denoised
+    from hf_firo.engine.corrections import Suggestion as Suggestion
     from hf_firo.guarding.gate import SuspiciousTextError as SuspiciousTextError
     from hf_firo.guarding.guards import guard as guard
     from hf_firo.guarding.guards import load_guarded as load_guarded

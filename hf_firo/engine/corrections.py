@@ -11,6 +11,11 @@ class Alternative(TypedDict):
     score: float
 
 
+class Suggestion(TypedDict):
+    text: str
+    score: float
+
+
 class Correction(TypedDict):
     start: int
     end: int

@@ -1,17 +1,19 @@
 """The engine. `Engine.read` follows a text all the way, and docs/model.md defines the terms."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from hf_firo.engine.corrections import Correction, Denoised, apply_corrections, shift
+from hf_firo.engine.corrections import Correction, Denoised, Suggestion, apply_corrections, shift
 from hf_firo.engine.features.analysis import Analysis, analyse
 from hf_firo.engine.features.lexicon import Lexicon
 from hf_firo.engine.inspection.findings import add_findings
-from hf_firo.engine.lattice.choice import choose_corrections
+from hf_firo.engine.lattice.choice import as_correction, choose_corrections
 from hf_firo.engine.lattice.lattice import Lattice
+from hf_firo.engine.lattice.suggestions import LEAST_CHANCE, likeliest_paths
 from hf_firo.engine.noises import Noise, noise_for
 from hf_firo.engine.plain.form import PlainForm, plain_form
 from hf_firo.engine.priors import Priors, add_priors
@@ -22,6 +24,8 @@ from hf_firo.engine.verdicts import obey
 
 # Gives each candidate of an analysis its logit.
 Scorer = Callable[[Analysis], np.ndarray]
+# Several paths may spell one text, and a verdict may reject some.
+_PATHS_PER_TEXT = 4
 
 
 @dataclass(frozen=True)
@@ -92,6 +96,19 @@ class Engine:
         if self.settings.inspect:
             add_findings(texts, results, self.lexicon, self.noise.plain)
         return results
+
+    def suggest(self, text: str, count: int) -> list[Suggestion]:
+        """The likeliest readings of a short text, but for the one that `correct` gives."""
+        ignored = matched_characters(text, self.settings.ignore) if self.settings.ignore else None
+        form, lattice, chosen = self.read([text], ignored)
+        chances: defaultdict[str, float] = defaultdict(float)
+        for chance, path in likeliest_paths(lattice, _PATHS_PER_TEXT * (count + 1)):
+            corrections = form.restore(list(map(as_correction, path)))
+            if chance >= LEAST_CHANCE and obey(self.settings.reviewed, corrections) == corrections:
+                chances[apply_corrections(text, corrections)] += chance
+        chances.pop(apply_corrections(text, chosen), None)
+        ranked = sorted(chances, key=chances.__getitem__, reverse=True)
+        return [{"text": reading, "score": round(chances[reading], 4)} for reading in ranked[:count]]
 
     def _correct_long(self, text: str, ignored: np.ndarray | None) -> list[Correction]:
         corrections = []

@@ -87,7 +87,7 @@ def _adapted_facts(base: Mapping[str, Any], adaptations: Sequence[Mapping[str, A
     """The credits and licence of the model that was adapted, with the figures of `firo adapt` in place of its own."""
     steps = [
         f"It was then adapted with `firo adapt` to {step['corpus_words']:,} words of other text, from which it learned "
-        f"{step['words']:,} words and {step['typos']:,} typos that were each used at least {step['min_count']:d} times."
+        f"{step['words']:,} words and {step['typos']:,} typos that were each in at least {step['min_count']:d} texts."
         for step in adaptations
     ]
     return dict(base) | {

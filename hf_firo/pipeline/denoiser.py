@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 
 from hf_firo import DEFAULT_MODEL
 from hf_firo.data.offsets import checked_unit, recount_result
-from hf_firo.engine.corrections import Denoised
+from hf_firo.engine.corrections import Denoised, Suggestion
 from hf_firo.engine.denoiser import Engine
 from hf_firo.engine.settings import Settings
 from hf_firo.engine.streaming import LinePart
@@ -25,6 +25,8 @@ from hf_firo.pipeline.workers import map_in_workers, stream_in_workers
 
 if TYPE_CHECKING:
     from huggingface_hub import CommitInfo
+
+_MAX_SUGGESTED_LENGTH = 2000
 
 
 class Denoiser:
@@ -129,6 +131,17 @@ class Denoiser:
         engine = partial(self.model.engine, settings)
         results = _flat(map_in_workers(correct, engine, batched(texts, batch_size), workers))
         return results if is_lazy else list(results)
+
+    def suggest(self, text: str, count: int = 3, **options: Any) -> list[Suggestion]:
+        """For "did you mean": the likeliest readings of the whole text other than its `denoised_text`."""
+        if not isinstance(text, str):
+            raise TypeError(f"Expected one string, got {type(text).__name__}. Call suggest for each text.")
+        if len(text) > _MAX_SUGGESTED_LENGTH:
+            raise ValueError(
+                f"Expected at most {_MAX_SUGGESTED_LENGTH:,} characters, got {len(text):,}. Give one sentence at a "
+                "time, or use top_k for the alternatives of each correction."
+            )
+        return self.engine(**options).suggest(text, whole_number("count", count, 1))
 
     def stream(self, pieces: Iterable[str]) -> Iterator[list[LinePart]]:
         """The lines of one text of any size, which comes in `pieces`, as soon as each is complete."""

@@ -13,7 +13,7 @@ from torch import Tensor
 from transformers import Pipeline
 
 from hf_firo import TASK
-from hf_firo.engine.corrections import Denoised
+from hf_firo.engine.corrections import Denoised, Suggestion
 from hf_firo.engine.denoiser import Engine
 from hf_firo.engine.settings import Settings
 from hf_firo.model.architecture import check_weights, is_default_kind
@@ -117,6 +117,9 @@ class TextDenoisingPipeline(Pipeline):
     def __call__(self, inputs: Any, **options: Any) -> Any:  # type: ignore[override]
         """A list of results for a string or a collection of strings; an iterator for a generator or a dataset."""
         return self.light(inputs, **options)
+
+    def suggest(self, text: str, count: int = 3, **options: Any) -> list[Suggestion]:
+        return self.light.suggest(text, count, **options)
 
     # The stock loop's three stages, for whoever drives it, as `run_single` does.
     def preprocess(self, text: str, **options: Any) -> tuple[str, Engine]:  # type: ignore[override]

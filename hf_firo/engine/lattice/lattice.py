@@ -52,6 +52,11 @@ class Lattice:
         kind, chance = kind_of(analysis, candidate, original, reading), self.chances.item(candidate)
         return Edge(start, end, original, reading, kind, chance, self.weights.item(candidate), doubt, candidate)
 
+    def edges(self, least_chance: float) -> list[Edge]:
+        """Every scored edge with at least this chance, which must be above 0."""
+        rows = np.flatnonzero(self.chances >= least_chance)
+        return list(map(self.edge, (np.searchsorted(self._starts, rows, "right") - 1).tolist(), rows.tolist()))
+
     def likely_edges(self, threshold: float) -> list[Edge]:
         """For each doubt, its likeliest edge if that is likelier than no change and has at least this chance."""
         analysis, text, edges = self.analysis, self.text, []
