@@ -22,7 +22,8 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer, pipe
 
 from hf_firo import DEFAULT_MODEL
 from hf_firo.attacks import DefendedModelWrapper, FiroBlackBox, FiroDisguise, FiroWhiteBox, read_examples
-from hf_firo.experiments.backbones import Classifier, weights_digest
+from hf_firo.experiments.backbones import Classifier
+from hf_firo.hardening.workspace import weights_digest
 
 OUR_RECIPES = {"black-box": FiroBlackBox, "white-box": FiroWhiteBox, "disguise": FiroDisguise}
 STOCK_RECIPES = {"deepwordbug": DeepWordBugGao2018, "pruthi": Pruthi2019}

@@ -4,7 +4,7 @@ For a clean text x, Z holds the denoised versions of its noisy copies, and x its
 cut at white space.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from random import Random
 from statistics import fmean
@@ -84,7 +84,7 @@ def robustness_and_fidelity(
     `denoiser` is a `Denoiser`, a `text-denoising` pipeline, or a function from a list of texts to a list of texts.
     A text without a word to edit is left out, since any denoiser would be perfect on it.
     """
-    given = text_list("texts", texts)
+    given = text_list("texts", texts.keys() if isinstance(texts, Mapping) else texts)
     check_lengths(texts=given)
     if not (clean := [text for text in given if any(map(is_editable, _LETTERS.findall(text)))]):
         raise ValueError(f"Expected a word of three or more letters to add noise to, got none in {given!r:.60}.")
