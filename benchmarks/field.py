@@ -1,4 +1,4 @@
-"""Accuracy on disguised words, search queries, scans and medical jargon, beside the peers' stored outputs.
+"""Accuracy on disguised words, evasions, search queries, scans and medical jargon, beside the peers' stored outputs.
 
 The data folder has a subfolder for each part, with JSON Lines files. A line has `noisy` and `clean`, and may have
 `peer`, another system's output. The figures are in per cent, in a Markdown table.
@@ -48,6 +48,7 @@ class Part(NamedTuple):
 
 PARTS = {
     "disguised": Part("attack", "words", bare_words),
+    "evasions": Part("attack", "texts", lambda text: [" ".join(bare_words(text))]),
     "queries": Part("query", "queries", lambda text: [" ".join(bare_words(text))]),
     "scans": Part("ocr", "words", unhyphenated_words),
     "medical": Part("human", "exact sentences", lambda text: [text]),

@@ -10,6 +10,7 @@ def test_each_field_set_is_scored_by_its_own_measure(tmp_path, monkeypatch, caps
     files = {
         "disguised/swaps": [("Teh cat isn't here.", "The cat isn't here.", "ten cats isnt here")],
         "disguised/_correct": [("A dog.", "A dog.", "a dog")],
+        "evasions/one": [("Free m0ney!", "free money"), ("xq zzkq", "buy now")],
         "queries/one": [("teh news", "the news", "tea news"), ("Good news", "good news?", "good news")],
         "scans/pages": [("a well-\nknown cat", "a well-known hat")],
         "medical/one": [("It hurts.", "it hurts."), ("Teh leg.", "The leg.")],
@@ -25,6 +26,7 @@ def test_each_field_set_is_scored_by_its_own_measure(tmp_path, monkeypatch, caps
         "disguised/_correct": ["100.0", "100.0", "100.0"],
         "disguised/swaps": ["75.0", "100.0", "50.0"],
         "disguised/mean of the single kinds": ["75.0", "100.0", "50.0"],
+        "evasions/one": ["0.0", "50.0", ""],
         "queries/one": ["50.0", "100.0", "50.0"],
         "scans/pages": ["66.7", "66.7", ""],
         "medical/one": ["0.0", "50.0", ""],
