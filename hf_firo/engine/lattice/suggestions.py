@@ -41,7 +41,7 @@ def likeliest_paths(lattice: Lattice, count: int) -> Iterator[tuple[float, list[
         taken = [(weight + edge.weight, (edge, path)) for weight, path in reachable]
         best.append(nlargest(count, [*best[-1], *taken], key=itemgetter(0)))
 
-    exact = best_path([edge for one in lattice.analysis.exact if (edge := vetted(one, lattice))])
+    exact = best_path([allowed for edge in lattice.analysis.exact if (allowed := vetted(edge, lattice))])
     for weight, path in best[-1]:
         scored, is_read = _edges_of(path), np.zeros(len(lattice.text), bool)
         for edge in scored:
