@@ -139,3 +139,19 @@ def read_json(path: Path) -> Any:
         return json.loads(path.read_bytes())
     except ValueError as error:
         raise ValueError(f"Expected JSON in {path}, got: {error}. Restore the file, or make it anew.") from error
+
+
+def check_unused(output: Path) -> None:
+    if output.exists() and (not output.is_dir() or any(output.iterdir())):
+        raise FileExistsError(f"Expected a new or empty output folder, but {output} is in use. Name another.")
+
+
+def working_folder(output: Path, command: str, *marks: str) -> Path:
+    """Where a run keeps its state. It is deleted in the end, so one that has none of a run's `marks` is refused."""
+    work = output.with_name(f"{output.name}.partial")
+    if work.is_symlink() or (work.exists() and not any((work / mark).is_file() for mark in marks)):
+        raise FileExistsError(
+            f"The run would keep its state in {work}, which exists and is not from `{command}`. "
+            "Move it, or name another output folder."
+        )
+    return work

@@ -10,7 +10,7 @@ from typing import Any
 import transformers
 
 from hf_firo import DEFAULT_MODEL, TASK
-from hf_firo._files import staged
+from hf_firo._files import check_unused, staged
 from hf_firo.adaptation.corpus import Corpus
 from hf_firo.adaptation.held_out import MIN_CASES, Trial
 from hf_firo.adaptation.learning import learn
@@ -32,11 +32,6 @@ def _load(model: str | os.PathLike[str], reviewed: Any) -> TextDenoisingPipeline
     if name.startswith((".", "/", "~")) and not Path(name).is_dir():
         raise FileNotFoundError(f"Expected a model folder at {name}, found none. Check the path.")
     return transformers.pipeline(TASK, model=name, device="cpu", reviewed=reviewed)  # type: ignore[call-overload]
-
-
-def _refuse_used(output: Path) -> None:
-    if output.exists() and (not output.is_dir() or any(output.iterdir())):
-        raise FileExistsError(f"Expected a new or empty output folder, but {output} is in use. Name another.")
 
 
 def _held_out_figures(
@@ -82,7 +77,7 @@ def adapt(
         raise TypeError(f"Expected many texts, got {texts!r:.60}. Give a list, a column, or an open file.")
     is_stream(texts)
     min_count, output = whole_number("min_count", min_count, 1), Path(output).resolve()
-    _refuse_used(output)
+    check_unused(output)
     base = _load(model, reviewed)
     if not base.model.config.use_features:
         raise ValueError(f"Expected a model that reads word counts, but {model} has use_features=false. Train anew.")
@@ -114,7 +109,7 @@ def adapt(
     report = base.training_report()
     denoise = pipeline_with(base, adapted)
     denoise.model.training_report = report | {"adaptations": [*report.get("adaptations", []), facts]}
-    _refuse_used(output)
+    check_unused(output)
     with staged(output) as draft:
         denoise.save_pretrained(draft)
         write_table(draft / FILE_NAME, entries)

@@ -6,7 +6,7 @@ from typing import Any
 
 from hf_firo._files import open_text
 from hf_firo.certification.targets import Answer, Target
-from hf_firo.data.labelled_files import LabelledRows, class_columns
+from hf_firo.data.labelled_files import LabelledRows, class_columns, classes_by_label
 from hf_firo.data.rows import key, no_columns, read_rows
 from hf_firo.guarding.classifiers import Texts
 
@@ -45,10 +45,7 @@ def checked_answers(labels: Any, count: int, target: Target) -> list[Answer]:
     labels, names = _listed("labels", labels), target.names
     if len(labels) != count:
         raise ValueError(f"Expected a label for each of {count} texts, got {len(labels)}.")
-    by_name = {_key(name): number for number, name in enumerate(names)}
-    by_number = {str(number): number for number in range(len(names))}
-    # Where a class is named by another's number, only names count.
-    known = by_name if any(by_number.get(name, n) != n for name, n in by_name.items()) else by_number | by_name
+    known = classes_by_label(dict(enumerate(map(_key, names))))
     exact = {name: number for number, name in enumerate(names)}
     rows = [
         label if target.multi_label and isinstance(label, Collection) and not isinstance(label, str) else [label]

@@ -16,7 +16,7 @@ from hf_firo.certification.pipelines import PipelineScores
 from hf_firo.guarding.base import Guard
 from hf_firo.guarding.classifiers import Texts
 from hf_firo.guarding.guards import guard
-from hf_firo.guarding.masking import masked_texts
+from hf_firo.guarding.masking import masked_examples
 from hf_firo.pipeline.denoiser import light_denoiser
 
 # The numbers of the classes that a classifier gives a text: one, unless it has several labels.
@@ -63,11 +63,7 @@ class Target:
 
     def reaching(self, examples: Sequence[Texts]) -> list[Texts]:
         """What the classifier reads of each."""
-        if self.denoiser is None:
-            return list(examples)
-        distinct = list(dict.fromkeys(text for texts in examples for text in texts))
-        read = dict(zip(distinct, masked_texts(self.denoiser, distinct, self.mask), strict=True))
-        return [tuple(map(read.__getitem__, texts)) for texts in examples]
+        return masked_examples(self.denoiser, examples, self.mask)
 
     def scores(self, examples: Sequence[Texts]) -> np.ndarray:
         """Of texts as the classifier reads them."""

@@ -38,6 +38,14 @@ def _label_key(label: Any) -> str:
     return re.sub(r"^([0-9]+)\.0+$", r"\1", key(str(label)))
 
 
+def classes_by_label(names: Mapping[int, str]) -> dict[str, int]:
+    """A label is a class's name or its number. Where a class is named by another's number, only names count."""
+    by_name = {name: number for number, name in names.items()}
+    by_number = {str(number): number for number in names}
+    is_renumbered = any(by_number.get(name, number) != number for name, number in by_name.items())
+    return by_name if is_renumbered else by_number | by_name
+
+
 def _words(value: Any) -> list[str] | None:
     """A list of strings, or in a table one string with spaces."""
     if isinstance(value, list) and all(isinstance(part, str) for part in value):
@@ -85,11 +93,7 @@ class LabelledRows:
             known = {name: int(name) for name in keys if name.isdecimal()}
             expected, advice = "a class's number, from 0,", "Number the classes as the model does."
         else:
-            # Names come first, because a class may be named by a number that is not its own.
-            by_name = {_label_key(name): number for number, name in classes.items()}
-            by_number = {str(number): number for number in classes}
-            is_renumbered = any(by_number.get(name, number) != number for name, number in by_name.items())
-            known = by_name if is_renumbered else by_number | by_name
+            known = classes_by_label({number: _label_key(name) for number, name in classes.items()})
             expected = f"a label of the classifier, {dict(classes)},"
             advice = "Write the labels as the classifier names them."
         for (line, label), name in zip(labels, keys, strict=True):

@@ -4,7 +4,7 @@ A wrong guess helps an attacker, since it turns a broken word into a real one of
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from hf_firo.engine.text.characters import fold
@@ -86,3 +86,12 @@ def masked_texts(denoiser: Any, texts: list[str], token: str | None) -> list[str
     if token is None:
         return [result["denoised_text"] for result in results]
     return list(map(Masker(denoiser, token), texts, results))
+
+
+def masked_examples(denoiser: Any, examples: Sequence[tuple[str, ...]], token: str | None) -> list[tuple[str, ...]]:
+    """The same for texts or pairs, of which each distinct text is denoised once. Without a denoiser, they stay."""
+    if denoiser is None:
+        return list(examples)
+    distinct = list(dict.fromkeys(text for texts in examples for text in texts))
+    read = dict(zip(distinct, masked_texts(denoiser, distinct, token), strict=True))
+    return [tuple(map(read.__getitem__, texts)) for texts in examples]

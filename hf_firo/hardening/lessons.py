@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from hf_firo.certification.targets import Answer
 from hf_firo.guarding.classifiers import Texts
-from hf_firo.guarding.masking import masked_texts
+from hf_firo.guarding.masking import masked_examples
 from hf_firo.hardening.augmenting import disguised
 from hf_firo.hardening.encoding import Encoded, Encoder
 from hf_firo.hardening.hard_edits import HardEdits
@@ -51,11 +51,7 @@ class Lessons:
     seed: int
 
     def read(self, examples: Sequence[Texts]) -> list[Texts]:
-        if self.denoiser is None:
-            return list(examples)
-        distinct = list(dict.fromkeys(text for texts in examples for text in texts))
-        read = dict(zip(distinct, masked_texts(self.denoiser, distinct, self.mask), strict=True))
-        return [tuple(map(read.__getitem__, texts)) for texts in examples]
+        return masked_examples(self.denoiser, examples, self.mask)
 
     def _offers(self, pieces: Sequence[Texts], random: Random) -> list[list[Edit]]:
         words = [[word for word in find_words(texts) if len(word.text) <= _LONGEST_WORD] for texts in pieces]

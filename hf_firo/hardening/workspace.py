@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from hf_firo._files import staged, write_text
+from hf_firo._files import check_unused, staged, working_folder, write_text
 
 _MARK = "firo-harden-run"
 
@@ -20,16 +20,8 @@ def weights_digest(model: torch.nn.Module) -> str:
 
 
 def workspace_of(output: Path) -> Path:
-    if output.exists() and (not output.is_dir() or any(output.iterdir())):
-        raise FileExistsError(f"Expected a new or empty output folder, but {output} is in use. Name another.")
-    work = output.with_name(f"{output.name}.partial")
-    # It is deleted in the end, so one that no run made is refused.
-    if work.is_symlink() or (work.exists() and not (work / _MARK).is_file()):
-        raise FileExistsError(
-            f"The run would keep its state in {work}, which exists and is not from `firo harden`. "
-            "Move it, or name another output folder."
-        )
-    return work
+    check_unused(output)
+    return working_folder(output, "firo harden", _MARK)
 
 
 def claim(work: Path, *identity: Any) -> None:

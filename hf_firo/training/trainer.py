@@ -12,7 +12,7 @@ import torch
 from accelerate import Accelerator
 from accelerate.utils import DistributedDataParallelKwargs, InitProcessGroupKwargs, set_seed
 
-from hf_firo._files import apply_umask, staged, write_text
+from hf_firo._files import apply_umask, check_unused, staged, working_folder, write_text
 from hf_firo.engine.text.characters import fold
 from hf_firo.model.configuration import FiroConfig
 from hf_firo.model.folder import load_lexicon
@@ -64,16 +64,13 @@ def _read_texts(recipe: Recipe, lists: Lists) -> tuple[list[str], set[str], set[
     )
 
 
-def _claim(work: Path, accelerator: Accelerator) -> None:
-    """Make the working folder. It is deleted in the end, so one that no run made is refused."""
-    if work.is_symlink() or (work.exists() and not any((work / mark).is_file() for mark in (_CLAIMED, _PREPARED))):
-        raise FileExistsError(
-            f"The run would keep its state in {work}, which exists and is not from `firo train`. "
-            "Move it, or name another output folder."
-        )
+def _claim(output: Path, accelerator: Accelerator) -> Path:
+    """Make the working folder."""
+    work = working_folder(output, "firo train", _CLAIMED, _PREPARED)
     if accelerator.is_main_process and not work.exists():
         with staged(work) as draft:
             write_text(draft / _CLAIMED, "An unfinished run of `firo train`, which deletes this folder when it ends.\n")
+    return work
 
 
 def _save(denoise: TextDenoisingPipeline, report: dict[str, object], half: bool, work: Path, output: Path) -> None:
@@ -98,8 +95,7 @@ def train(recipe: Recipe, output: Path, cpu: bool = False) -> dict[str, object] 
     Until it ends, the run keeps its state in `output` + ".partial", and the same call goes on from there.
     """
     output = output.resolve()
-    if output.exists() and (not output.is_dir() or any(output.iterdir())):
-        raise FileExistsError(f"Expected a new or empty output folder, but {output} is in use. Name another.")
+    check_unused(output)
     handlers = [DistributedDataParallelKwargs(find_unused_parameters=True), InitProcessGroupKwargs(timeout=_WAIT_LIMIT)]
     accelerator = Accelerator(cpu=cpu, kwargs_handlers=handlers)
     lists = read_lists(recipe)
@@ -108,8 +104,7 @@ def train(recipe: Recipe, output: Path, cpu: bool = False) -> dict[str, object] 
     if recipe.language:
         recipe, lists = with_language(recipe, lists, [line for part in folds for line in part])
 
-    work = output.with_name(f"{output.name}.partial")
-    _claim(work, accelerator)
+    work = _claim(output, accelerator)
     marker, identity = work / _PREPARED, _identity(recipe, lines, lists, accelerator.num_processes)
     if accelerator.is_main_process and not marker.exists():
         prepare(folds, lists, recipe, work)
