@@ -24,9 +24,11 @@ _logger = logging.getLogger(__name__)
 class Backbone(ABC):
     auto_class: ClassVar[Any]
 
-    def __init__(self, model: Any, tokenizer: Any, cache: Path | None = None) -> None:
+    def __init__(
+        self, model: Any, tokenizer: Any, cache: Path | None = None, precision: torch.dtype = torch.float32
+    ) -> None:
         """Without a `cache` file, answers are remembered until `forget`."""
-        self.model, self.tokenizer = model.eval(), tokenizer
+        self.model, self.tokenizer, self.precision = model.eval(), tokenizer, precision
         self._limit = token_limit(model, tokenizer)
         self._has_warned = False
         if cache:
@@ -87,10 +89,11 @@ class Backbone(ABC):
         found = {texts: self._stored(key) for texts, key in keys.items()}
         new = sorted((texts for texts, value in found.items() if value is None), key=lambda texts: sum(map(len, texts)))
         room = _CPU_BATCH_CHARACTERS if self.model.device.type == "cpu" else _GPU_BATCH_CHARACTERS
+        autocast = torch.autocast(self.model.device.type, self.precision, enabled=self.precision != torch.float32)
         while new:
             size = room // (sum(map(len, new[-1])) + 10) + 1 if can_batch(self.model, self.tokenizer) else 1
             batch = [new.pop() for _ in range(min(size, len(new)))]
-            with torch.inference_mode():
+            with torch.inference_mode(), autocast:
                 values = [logits.tobytes() for logits in self._logits(batch)]
             found.update(zip(batch, values, strict=True))
             self._cache.executemany(

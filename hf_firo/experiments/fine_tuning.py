@@ -27,6 +27,8 @@ def fine_tune(
     def loss(rows: list[int]) -> torch.Tensor:
         return backbone.loss([inputs[row] for row in rows], [labels[row] for row in rows])
 
-    plan = loop.Plan(settings.learning_rate, len(batches), seed=settings.seed, dropout=settings.dropout)
+    plan = loop.Plan(
+        settings.learning_rate, len(batches), seed=settings.seed, dropout=settings.dropout, precision=backbone.precision
+    )
     loop.fine_tune(backbone.model, loss, lambda step: batches[step:], plan, checkpoint)
     backbone.forget()

@@ -20,6 +20,7 @@ class Settings(Budget):
     learning_rate: PositiveAmount = 2e-5
     batch_size: PositiveCount = 8
     dropout: bool = True
+    mixed_precision: bool = False
     # For a number of rows, 0 stands for all of them.
     training_rows: Count = 0
 
@@ -57,6 +58,7 @@ PRESETS = {
         learning_rate=1e-4,
         batch_size=16,
         dropout=False,
+        mixed_precision=True,
         training_rows=5000,
         examples=200,
         tagged_examples=600,

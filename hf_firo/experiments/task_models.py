@@ -14,9 +14,10 @@ from hf_firo.experiments.fine_tuning import fine_tune
 from hf_firo.experiments.settings import NER_TASK, Settings, digest
 from hf_firo.experiments.tagger import Tagger
 from hf_firo.experiments.tasks import Task, sample
+from hf_firo.hardening.hardware import quickest_precision
 from hf_firo.pipeline.denoisers import AnyDenoiser
 
-_FINE_TUNING = ("backbone", "epochs", "learning_rate", "batch_size", "dropout", "seed")
+_FINE_TUNING = ("backbone", "epochs", "learning_rate", "batch_size", "dropout", "mixed_precision", "seed")
 _ADVERSARIAL = ("adversarial_rows", "adversarial_beam_width", "max_words")
 _logger = logging.getLogger(__name__)
 
@@ -24,6 +25,7 @@ _logger = logging.getLogger(__name__)
 class TaskModels:
     def __init__(self, task: Task, settings: Settings, folder: Path, device: torch.device) -> None:
         self._settings, self._folder, self._device = settings, folder, device
+        self._precision = quickest_precision(device) if settings.mixed_precision else torch.float32
         self._kind: type[Backbone] = Tagger if task.name == NER_TASK else Classifier
         rows = sample(task.training, 0, settings.seed)
         cut = min(settings.adversarial_held_out, len(rows) // 2)
@@ -36,8 +38,8 @@ class TaskModels:
         return self._kind.auto_class.from_pretrained(name, dtype=torch.float32, **options).to(self._device)
 
     def _load(self, folder: Path, cached: bool = False) -> Backbone:
-        model = self._pretrained(folder)
-        return self._kind(model, AutoTokenizer.from_pretrained(folder), folder / "answers.sqlite" if cached else None)
+        cache = folder / "answers.sqlite" if cached else None
+        return self._kind(self._pretrained(folder), AutoTokenizer.from_pretrained(folder), cache, self._precision)
 
     def _values(self, names: tuple[str, ...]) -> list[object]:
         return [getattr(self._settings, name) for name in names]
@@ -57,7 +59,8 @@ class TaskModels:
             tokenizer = AutoTokenizer.from_pretrained(
                 name, **({"add_prefix_space": True} if self._kind is Tagger else {})
             )
-            backbone, checkpoint = self._kind(model, tokenizer), folder.with_suffix(".safetensors")
+            backbone = self._kind(model, tokenizer, precision=self._precision)
+            checkpoint = folder.with_suffix(".safetensors")
             fine_tune(backbone, inputs, labels, self._settings, checkpoint)
             with staged(folder) as draft:
                 backbone.save(draft)
