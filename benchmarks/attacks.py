@@ -23,6 +23,7 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer, pipe
 from hf_firo import DEFAULT_MODEL
 from hf_firo.attacks import DefendedModelWrapper, FiroBlackBox, FiroDisguise, FiroWhiteBox, read_examples
 from hf_firo.experiments.backbones import Classifier
+from hf_firo.hardening.hardware import quickest_precision
 from hf_firo.hardening.workspace import weights_digest
 
 OUR_RECIPES = {"black-box": FiroBlackBox, "white-box": FiroWhiteBox, "disguise": FiroDisguise}
@@ -37,7 +38,8 @@ class CachedClassifier(ModelWrapper):
     def __init__(self, name: str, cache: Path) -> None:
         self.model = AutoModelForSequenceClassification.from_pretrained(name)
         answers = cache.with_stem(f"{cache.stem}-{weights_digest(self.model)}")
-        self._classifier = Classifier(self.model, AutoTokenizer.from_pretrained(name), answers)
+        precision = quickest_precision(self.model.device)
+        self._classifier = Classifier(self.model, AutoTokenizer.from_pretrained(name), answers, precision)
 
     def __call__(self, texts: Sequence[str | tuple[str, ...]]) -> np.ndarray:
         return np.concatenate(self._classifier.logits([(text,) if isinstance(text, str) else text for text in texts]))
