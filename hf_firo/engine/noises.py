@@ -27,6 +27,7 @@ class Channel(NamedTuple):
     log_scan: float
     abuse: int
     feature: int
+    far_reach: int
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ class Noise:
     log_scan: float = NEVER
     abuse: str = "none"
     feature: str = ""  # the column that tells the network of this noise
+    far_reach: int = 16  # how many tokens on each side may tell how careful the writer is
 
     @cached_property
     def channel(self) -> Channel:
@@ -58,6 +60,7 @@ class Noise:
             self.log_scan,
             _ABUSE_LEVELS.index(self.abuse),
             WORD_FEATURES.index(self.feature) if self.feature else NO_FEATURE,
+            self.far_reach,
         )
 
     @property

@@ -29,7 +29,7 @@ from hf_firo.engine.clusters.members import (
 )
 from hf_firo.engine.clusters.vocabulary import IN_WORD_LIST, OWN
 from hf_firo.engine.features.analysis import Analysis
-from hf_firo.engine.features.columns import CANDIDATE, ESTIMATE_SCALE, numbered
+from hf_firo.engine.features.columns import CANDIDATE, ESTIMATE_SCALE, WORD, numbered
 from hf_firo.engine.features.counts import LOG_COUNT
 from hf_firo.engine.learned_words import favour_learned_words
 from hf_firo.engine.noises import NOISES
@@ -53,9 +53,13 @@ KINDS = (
     "only_repeats",  # of an unknown word, as is the next
     "split",
     "abuse",
+    "named",  # a list of names has the unknown word
+    "risky",  # it writes another word for what may well be a word or a name, and no word nearby is a typo
 )
 _CHANGE, _KIND, _UNKNOWN_CHANGES = numbered(CHANGES), numbered(KINDS), len(CHANGES)
 _SHORT_LENGTH, _EVIDENT_ESTIMATE, _RARE_LOG_COUNT = 3, 13 / ESTIMATE_SCALE, 5.0
+# Whoever writes more capitals than a phone adds of itself would give one to a name.
+_SEVERAL_CAPITALS = 0.5
 # In place of the priors, for a user's word that the corpus has too seldom to speak for it.
 _OWN_WORD_PRIOR = 4.0
 
@@ -83,6 +87,7 @@ def _weigh(
     spans: np.ndarray,
     tokens: Tokens,
     in_code: np.ndarray,
+    word_features: np.ndarray,
     features: np.ndarray,
     flags: np.ndarray,
     statistics: np.ndarray,
@@ -98,6 +103,9 @@ def _weigh(
         is_unknown, first, last = words[kept, 0] == UNKNOWN, spans[doubt, 0], spans[doubt, 1]
         of_known = (flags[words[kept, 0]] & IN_WORD_LIST == 0) << _KIND.known_unlisted
         of_known |= (tokens.ends[last] - tokens.starts[first] <= _SHORT_LENGTH) << _KIND.known_short
+        around = word_features[doubt]
+        may_be_name = tokens.cases[first] >= TITLE or around[WORD.far_capitals] < _SEVERAL_CAPITALS
+        is_alone, is_named = around[WORD.far_guessed] == 0, may_be_name and around[WORD.named] > 0
         for row in range(kept + 1, starts[doubt + 1]):
             marks, tricks, distance = details[row, MARKS], details[row, TRICKS], details[row, DISTANCE]
             is_rare, bits = statistics[words[row, 0], LOG_COUNT] < _RARE_LOG_COUNT, 0
@@ -124,6 +132,9 @@ def _weigh(
                     is_homophone = change == _CHANGE.known_misspelling and marks & SAME_SOUND != 0
                     bits |= of_known | (tricks & NO_ENDING != 0) << _KIND.known_without_ending
                     bits |= is_homophone << _KIND.known_homophone
+            if change not in (_CHANGE.apostrophe, _CHANGE.disguise):
+                may_be_right = not is_unknown or is_named or change in (_CHANGE.of_capitalised, _CHANGE.spacing)
+                bits |= is_named << _KIND.named | (is_alone and may_be_right) << _KIND.risky
             kinds[row] = bits | (marks & ABUSE != 0) << _KIND.abuse | 1 << change + _UNKNOWN_CHANGES * is_unknown
             if is_unknown and is_rare and flags[words[row, 0]] & OWN:
                 biases[row] += _OWN_WORD_PRIOR
@@ -142,6 +153,7 @@ def add_priors(analysis: Analysis, priors: np.ndarray) -> np.ndarray:
         analysis.spans,
         analysis.tokens,
         analysis.page.in_code,
+        inputs["word_features"],
         inputs["candidate_features"],
         lexicon.space.flags,
         lexicon.counts.words,

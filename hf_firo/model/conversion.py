@@ -1,7 +1,8 @@
 """Bring the parts of a model folder to the current format. No other module knows an older one.
 
 Format 2 added feature columns, words in disguise and the tables of rules. Format 3 has a prior for each noise and kind
-of change, where format 2 had one list of shifts, and its tables say which readers a model lacks.
+of change, where format 2 had one list of shifts, and its tables say which readers a model lacks. Format 4 says which
+unknown words are names.
 """
 
 from dataclasses import dataclass, field, replace
@@ -19,7 +20,7 @@ from hf_firo.engine.readers import TRAINED_READERS
 from hf_firo.engine.spans.rules import NO_RULES, Rules
 from hf_firo.engine.text.words import CASES
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 # What tokenizer_config.json holds beside the settings of transformers.
 TOKENIZER_KEYS = ("format_version", "user_words", "options", "priors")
 
@@ -76,12 +77,15 @@ def converted(parts: Parts) -> Parts:
     if parts.words:
         # A tokenizer that is made of bare files states no version.
         config: dict[str, Any] = {"format_version": FORMAT_VERSION, "priors": {}} | parts.tokenizer_config
-        if config["format_version"] < FORMAT_VERSION:
-            parts = _tables_from_format_1(parts) if config["format_version"] == 1 else parts
+        if (version := config["format_version"]) < 3:
+            parts = _tables_from_format_1(parts) if version == 1 else parts
             if parts.table_settings["clusters"] != "typos":
                 parts = replace(parts, table_settings=parts.table_settings | {"without_readers": [*TRAINED_READERS]})
-            config |= {"format_version": FORMAT_VERSION, "priors": _priors(config.pop("calibration", _FORMAT_1_SHIFTS))}
-        parts = replace(parts, tokenizer_config=config)
+            config["priors"] = _priors(config.pop("calibration", _FORMAT_1_SHIFTS))
+        if version < 4:
+            no_names = np.pad(parts.tables["evidence.rarities"], ((0, 0), (0, 1)))
+            parts = replace(parts, tables=parts.tables | {"evidence.rarities": no_names})
+        parts = replace(parts, tokenizer_config=config | {"format_version": FORMAT_VERSION})
     return parts
 
 

@@ -49,7 +49,7 @@ TABLES = {
     "edits.pieces": Table("int16", ("pieces", "letter codes"), (Values(0, "pieces"),), may_be_empty=False),
     "edits.costs": Table("int8", ("pieces", "pieces"), (Values(0, 128),)),
     "evidence.fingerprints": Table("uint32", ("fingerprints",), is_sorted=True),
-    "evidence.rarities": Table("int8", ("fingerprints", 2)),
+    "evidence.rarities": Table("int8", ("fingerprints", 3)),
     "evidence.letter_model": Table("float32", ("letter classes",) * 3, (_LOGARITHMS,), may_be_empty=False),
     "misspellings.hashes": Table("uint64", ("misspellings",), is_sorted=True),
     "misspellings.proposals": Table("int32", ("misspellings", 3), (*_ONE_OR_TWO_WORDS, Values(-128, 128, 2))),

@@ -14,7 +14,7 @@ from hf_firo.engine.features.lexicon import Lexicon
 from hf_firo.engine.features.page import tokenize
 from hf_firo.engine.text.casing import styled_like
 from hf_firo.engine.text.characters import fold
-from hf_firo.engine.text.words import LOWER, PLAIN, UNKNOWN, UPPER
+from hf_firo.engine.text.words import BOUNDARY, LOWER, PLAIN, UNKNOWN, UPPER
 from hf_firo.noise.edits import EDITS, random_edit
 from hf_firo.noise.known_slips import LISTED_SHARE, KnownSlips, draw, slip_weights
 from hf_firo.noise.rules import SpellingRules
@@ -23,6 +23,8 @@ from hf_firo.noise.rules import SpellingRules
 _KINDS = {"other_word": 0.10, "split": 0.08, "stretch": 0.008, "uniform": 0.06, "next_key": 0.03, "by_ear": 0.05}
 _QUERY_KINDS = {"other_word": 0.05, "split": 0.03, "stretch": 0.001, "uniform": 0.3, "next_key": 0.12, "by_ear": 0.06}
 _MAX_RULES = 4
+# The shape of the gamma distribution of writers' rates. At 1 it would be exponential.
+_EVENNESS = 0.8
 # Weak spellers also leave off endings: the share of their misspellings of a longer form that start from the shorter.
 _BARE_STEM_SHARE = 0.06
 # How prone a word is to run into the next, relative to the noise rate. Words of one or two letters are twice so.
@@ -76,8 +78,12 @@ class Corrupter:
         random: Random,
         protect: bool = True,
         queries: bool = False,
+        uneven: bool = False,
     ) -> tuple[str, list[Slip]]:
-        """Get about the share `rate` of words wrong, and the share `attack` of those by uniform edits."""
+        """Get about the share `rate` of words wrong, and the share `attack` of those by uniform edits.
+
+        If `uneven`, each line has a writer of its own, and a few careless ones make most of the slips.
+        """
         text, _, tokens, *_ = tokenize(self._lexicon, lines, protect)
         lengths, plain = tokens.ends - tokens.starts, tokens.kinds == PLAIN
         log_priors, capitalised = self._lexicon.counts.words[tokens.ids][:, [LOG_PRIOR, CAPITALISED]].T
@@ -96,9 +102,12 @@ class Corrupter:
             (1 - attack) * self._extra_weights[tokens.ids],
             (1 - attack) * (runs_on + phrase_weights),
         )
-        bounds = np.cumsum(weights, axis=0) * plain * rate
+        generator, bounds = np.random.default_rng(random.getrandbits(64)), np.cumsum(weights, axis=0) * plain * rate
+        if uneven:
+            line_ids = np.cumsum(tokens.ids == BOUNDARY)
+            bounds *= generator.gamma(_EVENNESS, 1 / _EVENNESS, line_ids[-1] + 1)[line_ids]
         bounds /= np.maximum(bounds[-1] / 0.9, 1)
-        causes = (np.random.default_rng(random.getrandbits(64)).random(len(lengths)) >= bounds).sum(0)
+        causes = (generator.random(len(lengths)) >= bounds).sum(0)
         starts, ends = tokens.starts.tolist(), tokens.ends.tolist()
         can_absorb_next = np.roll(plain & (tokens.cases == LOWER) & (causes == len(weights)), -1)
 

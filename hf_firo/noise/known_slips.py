@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from random import Random
 
 import numpy as np
+from rapidfuzz.distance import OSA
 
 from hf_firo.engine.clusters.vocabulary import WRITABLE, Vocabulary
 
@@ -18,6 +19,8 @@ _CONFUSION_RATE, _LISTED_WORD_RATE = 0.012, 0.003
 _OBSCURE_LOG_PRIOR = -15.0
 _FUNCTION_WORD_LOG_PRIOR = -7.0
 _MIN_FILE_PAIRS = 2000
+# A word that is more edits from its listed correction is a choice of style, as `wanna` and `thru` are.
+_MAX_SLIP = 2
 
 
 def slip_weights(lengths: np.ndarray, log_priors: np.ndarray) -> np.ndarray:
@@ -64,7 +67,8 @@ class KnownSlips:
             if not is_writable(right):
                 continue
             if self._log_prior(wrong) > _OBSCURE_LOG_PRIOR:
-                self._add_confusion(wrong, right, _LISTED_WORD_RATE)
+                if OSA.distance(wrong, right) <= _MAX_SLIP:
+                    self._add_confusion(wrong, right, _LISTED_WORD_RATE)
             else:
                 popularity = math.sqrt(1 + frequencies.get(wrong, 0) / 1e-8)
                 self.usual[right][wrong] = self.usual[right].get(wrong, 0) + math.sqrt(weight) * popularity

@@ -14,14 +14,16 @@ from hf_firo.noise.lines import Change, Span, noisy_lines, run_end
 
 # For each style, its percentage of the lines and those of its faults. A PDF's ligatures come on top of these.
 _STYLES = {
-    "newspaper": (20, {"shape": 55, "smudge": 24, "hyphen": 5, "blank": 3, "extra space": 5, "lost space": 8}),
-    "old scan": (30, {"shape": 70, "hyphen": 10, "blank": 5, "extra space": 7, "lost space": 7, "ligature": 1}),
-    "modern OCR": (28, {"shape": 66, "hyphen": 10, "blank": 2, "extra space": 5, "lost space": 16, "ligature": 1}),
-    "PDF": (22, {"hyphen": 32, "extra space": 25, "lost space": 25, "fragments": 18}),
+    "newspaper": (35, {"shape": 55, "smudge": 24, "hyphen": 5, "blank": 3, "extra space": 5, "lost space": 8}),
+    "old scan": (25, {"shape": 70, "hyphen": 10, "blank": 5, "extra space": 7, "lost space": 7, "ligature": 1}),
+    "modern OCR": (20, {"shape": 66, "hyphen": 10, "blank": 2, "extra space": 5, "lost space": 16, "ligature": 1}),
+    "PDF": (20, {"hyphen": 32, "extra space": 25, "lost space": 25, "fragments": 18}),
 }
 _STYLE_URN = [style for style, (share, _) in _STYLES.items() for _ in range(share)]
 _FAULT_URNS = {style: list(Counter(faults).elements()) for style, (_, faults) in _STYLES.items()}
 _SECOND_SHAPE_SHARE, _TRIES = 0.2, 3
+# Where a newspaper's type is worn, each letter of a wrong word has this chance to bring one more fault.
+_WEAR = 0.05
 _SPECKS, _SMUDGES = "iltrneaos", ("substitute", "substitute", "delete", "insert", "insert")
 # How many words lose their spaces. Headings and labels lose more.
 _RUNS, _RUNS_OF_CAPITALS = (2, 2, 2, 2, 2, 2, 3, 3, 4, 6), (2, 2, 3, 4, 5, 6, 8)
@@ -154,6 +156,8 @@ class ScanNoise:
                     wrong = "".join(spelt[first:last])
                 else:
                     last, wrong = first + 1, self._by_fault[fault](spelt[first], random)
+                while style == "newspaper" and random.random() < min(_WEAR * len(wrong), 0.5):
+                    wrong = self._by_fault[random.choice(("shape", "smudge"))](wrong, random)
                 if wrong != spelt[first]:
                     taken.update(range(first, last))
                     yield words[first][0], words[last - 1][1], wrong

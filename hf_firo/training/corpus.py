@@ -18,7 +18,7 @@ MIN_LINES = 200
 # Neighbouring lines, likely from one document, stay in one fold.
 _MAX_BLOCK_LINES = 300
 _HELD_OUT_ONE_IN = 50
-_MAX_HELD_OUT_LINES = 5000
+_MAX_HELD_OUT_LINES = 20_000
 _CHUNK_LINES = 20_000
 _WORD = re.compile(r"[\w']+")
 

@@ -1,5 +1,6 @@
 """Fit a model's priors to lessons and real typos that it has not been trained on."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from random import Random
 from typing import NamedTuple
@@ -34,16 +35,9 @@ _WITHOUT_REAL_TYPOS = {
     "unknown_known_misspelling": 1.5,
     "unknown_apostrophe": 1.5,
 }
-# The changes that write another word for what may well be a word or a name. A wrong one is worse than a missed typo.
-_HARMFUL = (
-    "known_respelling",
-    "known_of_capitalised",
-    "known_known_misspelling",
-    "known_spacing",
-    "unknown_of_capitalised",
-    "unknown_spacing",
-)
-_IS_HARMFUL = torch.tensor([float(kind in _HARMFUL) for kind in KINDS])
+# A tax on other changes would lose many repairs, and spare few right words.
+_IS_TAXED = torch.tensor([float(kind == "risky") for kind in KINDS])
+_TAXES = [step / 20 for step in range(80)]
 
 
 class _Scored(NamedTuple):
@@ -85,19 +79,22 @@ def _likeliest(scored: _Scored | None) -> torch.Tensor:
     return priors.detach()
 
 
-def _tax(right: _Scored | None, priors: torch.Tensor, allowed: int) -> float:
-    """What to take off the harmful changes so that right text gets at most so many."""
+def _tax(right: _Scored | None, priors: torch.Tensor, threshold: float, allowed: int) -> float:
+    """The least with which right text gets at most so many changes."""
     if not right:
         return 0.0
-    table, harm = right.table(priors), right._replace(logits=torch.zeros_like(right.logits)).table(_IS_HARMFUL)
-    leads = (table.masked_fill(harm <= 0, -torch.inf).amax(1) - table[:, 0]).sort(descending=True).values
-    return max(leads[allowed].item(), 0.0) if allowed < len(leads) else 0.0
+
+    def suffices(tax: float) -> bool:
+        chances, slots = right.table(priors - tax * _IS_TAXED).softmax(1).max(1)
+        return int(((slots > 0) & (chances >= threshold)).sum()) <= allowed
+
+    return _TAXES[bisect_left(_TAXES, True, hi=len(_TAXES) - 1, key=suffices)]
 
 
 def fitted_priors(
     model: FiroForTextDenoising, teacher: Teacher, held_out: Fold, typos: Sequence[Sentence], recipe: Recipe
 ) -> dict[str, dict[str, float]]:
-    """For each noise: the priors that make the right candidates likeliest, less the tax that `recipe.damage` needs.
+    """For each noise: the priors that make the right candidates likeliest, and the recipe's, less a tax for `damage`.
 
     The lines of `held_out` are edited ones, so that few of the changes to them are right.
     """
@@ -111,11 +108,12 @@ def fitted_priors(
             size = min(_LESSON_WORDS, words // _LESSONS + 1)
             parts = [teacher.lesson_in(name, held_out, size, random)[:2] for _ in range(_LESSONS)]
             priors = _likeliest(_scored(model, held_out, noise, parts + real * (name in _PROSE)))
+        priors += torch.tensor([recipe.priors.get(name, {}).get(kind, 0) for kind in KINDS])
         if name in recipe.damage:
             right = teacher.right_text(name, held_out, words, random)
             allowed = round(recipe.damage[name] * len(right.split()) / 1000)
-            priors -= _tax(_scored(model, held_out, noise, [(right, [])]), priors, allowed) * _IS_HARMFUL
-        added = torch.tensor([recipe.priors.get(name, {}).get(kind, 0) for kind in KINDS])
-        sums = zip(KINDS, (priors + added).tolist(), strict=True)
-        table[name] = {kind: round(prior, 2) for kind, prior in sums if round(prior, 2)}
+            priors -= _tax(_scored(model, held_out, noise, [(right, [])]), priors, noise.threshold, allowed) * _IS_TAXED
+        table[name] = {
+            kind: round(prior, 2) for kind, prior in zip(KINDS, priors.tolist(), strict=True) if round(prior, 2)
+        }
     return table

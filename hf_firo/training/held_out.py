@@ -19,7 +19,7 @@ def evaluate(denoise: TextDenoisingPipeline, corrupter: Corrupter, lines: Sequen
     figures: dict[str, float] = {}
     for name, (rate, attack) in _CONDITIONS.items():
         text, slips = corrupter.corrupt(lines, rate, attack, Random(seed))
-        [result] = denoise(text, noise_rate=rate)
+        [result] = denoise(text, noise=name, noise_rate=rate)
         made = {Slip(fix["start"], fix["end"], fold(fix["replacement"])) for fix in result["corrections"]}
         counts = np.array([len(made.intersection(slips)), len(made), len(slips)])
         figures |= {f"{name}_{figure.__name__}": float(figure(counts)) for figure in (precision, recall, f1)}

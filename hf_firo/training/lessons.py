@@ -31,7 +31,7 @@ from hf_firo.training.tables import learn_noise
 Noisy = tuple[str, list[Slip]]
 
 # Of the lessons. "edits" is an attack of single edits alone.
-_SHARES = {"human": 44, "edits": 9, "query": 17, "attack": 19, "auto": 6, "ocr": 5}
+_SHARES = {"human": 38, "edits": 10, "query": 16, "attack": 20, "auto": 6, "ocr": 10}
 _WORDS_PER_REAL_SENTENCE = 2500
 _DECOY_SHARES = {"human": 0.03, "edits": 0.03, "attack": 0.3, "auto": 0.3, "ocr": 0.15}
 _RATES = {"edits": (0.1, 0.4), "attack": (0.15, 0.45)}
@@ -115,7 +115,8 @@ class Teacher:
 
     def lesson_in(self, kind: str, fold: Fold, words: int, random: Random) -> Lesson:
         if kind == "query":
-            rate, queries = random.uniform(0.06, 0.22), self._sampler.queries(fold.lines, fold.queries, words, random)
+            rate = random.uniform(0.06, 0.22)
+            queries = self._sampler.queries(fold.lines, fold.queries, words, random, self._everyday.rewritten)
             return Lesson(*self.corrupter.corrupt(queries, rate, 0.0, random, queries=True), self._noise(kind, rate))
         lines, foreign = self._sampler.sample(fold.lines, words, random, self._everyday.rewritten)
         lines = [with_decoys(line, random) if random.random() < _DECOY_SHARES[kind] else line for line in lines]
@@ -146,10 +147,13 @@ class Teacher:
                 ("\n".join(lines[9 * tenth :]), []),
             ]
         if kind == "auto":
-            return [self.disguised(lines[: 3 * tenth], 0.35, random), corrupt(lines[3 * tenth :], rate, 0.0, random)]
+            slipped = corrupt(lines[3 * tenth :], rate, 0.0, random, uneven=True)
+            return [self.disguised(lines[: 3 * tenth], 0.35, random), slipped]
         if kind == "ocr":
             return [corrupt(lines[: 2 * tenth], rate / 2, 0.5, random), self.scanned(lines[2 * tenth :], rate, random)]
-        return [corrupt(lines, rate, random.uniform(0.3, 0.95) if kind == "edits" else 0.0, random)]
+        if kind == "edits":
+            return [corrupt(lines, rate, random.uniform(0.3, 0.95), random)]
+        return [corrupt(lines, rate, 0.0, random, uneven=True)]
 
     def disguised(self, lines: Sequence[str], rate: float, random: Random) -> Noisy:
         return self._changed(lines, lambda text, words: self._disguiser.changes(text, words, random, rate))

@@ -12,13 +12,15 @@ from torch.nn import functional
 from torch.utils.data import DataLoader
 from tqdm.auto import tqdm
 
-from hf_firo.model.network import FiroForTextDenoising
+from hf_firo.model.network import IGNORED, FiroForTextDenoising
 from hf_firo.training.batches import GROUP, Batches
 from hf_firo.training.checkpoints import load_checkpoint, save_checkpoint
 from hf_firo.training.recipe import Recipe
 
 _WARM_UP_STEPS = 50
 _WEIGHT_DECAY = 0.01
+# Of the typos in a lesson: those that were in the corpus already.
+_UNLABELLED_TYPOS = 0.02
 # Twice the loss of a blind guess in the widest choice that a batch offers.
 _DIVERGED_LOSS = 2 * math.log(GROUP)
 
@@ -30,6 +32,14 @@ class DivergedError(ValueError):
         )
 
 
+def _forgiving_loss(logits: Tensor, labels: Tensor) -> Tensor:
+    """A corpus has typos of its own, which are labelled "keep". Plain cross-entropy would cap the confidence."""
+    log_chances = logits.float().log_softmax(1)
+    log_keep = (log_chances[:, :1].exp() * (1 - _UNLABELLED_TYPOS) + _UNLABELLED_TYPOS).log()
+    losses = functional.nll_loss(torch.cat([log_keep, log_chances[:, 1:]], 1), labels, reduction="sum")
+    return losses / (labels != IGNORED).sum().clamp(min=1)
+
+
 class _Objective(nn.Module):
     """The loss of either kind of batch, in one module so that accelerate can wrap it."""
 
@@ -39,7 +49,8 @@ class _Objective(nn.Module):
 
     def forward(self, batch: dict[str, Tensor]) -> Tensor:
         if "labels" in batch:
-            return self.model(**batch).loss
+            output = self.model(**batch)
+            return _forgiving_loss(output.logits, batch["labels"]) if self.model.scorer else output.loss
         # Telling a word from random others teaches its mutual information with the context, free of its frequency.
         contexts, targets = (vectors.unflatten(0, (-1, GROUP)) for vectors in self.model.aggregate(**batch))
         logits = (contexts @ targets.mT).flatten(0, 1)

@@ -45,6 +45,7 @@ _FILE_SETTINGS = (
     "foreign_frequencies",
     "misspellings",
     "confusions",
+    "word_habits",
     "offensive_words",
 )
 _UNSPACED_OR_SYLLABIC = {"ja", "ko", "zh"}
@@ -68,6 +69,7 @@ class Recipe:
     foreign_frequencies: list[str] = field(default_factory=list)
     misspellings: list[str] = field(default_factory=list)
     confusions: list[str] = field(default_factory=list)
+    word_habits: list[str] = field(default_factory=list)
     offensive_words: list[str] = field(default_factory=list)
 
     alphabet: str = ""

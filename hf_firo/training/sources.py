@@ -112,6 +112,10 @@ def _is_count(text: str) -> bool:
         return False
 
 
+def _is_rated(row: list[str]) -> bool:
+    return len(row) == 3 and _is_count(row[2]) and 0 < float(row[2]) <= 1
+
+
 def _frequencies(source: str, encoding: str, size: str) -> dict[str, float]:
     """Each word's share of all words."""
     rows: Iterable[tuple[str, float]]
@@ -152,7 +156,7 @@ def _shapes(path: Path, encoding: str) -> Iterator[tuple[str, str, float]]:
         if line.startswith("#"):
             continue
         row = line.split("\t")
-        if len(row) != 3 or not _is_count(row[2]) or not 0 < float(row[2]) <= 1:
+        if not _is_rated(row):
             raise ValueError(
                 f"Expected letters, their reading and a rate, with tabs, on line {number} of {path}, got {row}."
             )
@@ -174,7 +178,7 @@ class Lists:
     typos: list[Sentence]
     shapes: list[tuple[str, str, float]]  # (meant, written, rate), in their own case
     sound_spellings: list[list[str]]
-    habits: Sequence[tuple[str, str, float]] = ()  # (wrong, right, rate), which `--language` derives
+    habits: Sequence[tuple[str, str, float]] = ()  # (wrong, right, rate)
 
 
 def read_lists(recipe: Recipe) -> Lists:
@@ -198,6 +202,10 @@ def read_lists(recipe: Recipe) -> Lists:
         for path in files(recipe.misspellings)
     )
     misspellings = [[(fold(row[0]), fold(right)) for row in table for right in row[1:]] for table in tables]
+    habits = (
+        _checked_rows(path, recipe.encoding, "a wrong word, the right one and a rate", _is_rated)
+        for path in files(recipe.word_habits)
+    )
     words = {word for row in rows(recipe.word_lists) for word in row}
     typos = [sentence for path in files(recipe.typos) for sentence in read_sentences(path, recipe.encoding)]
     if pairs := [pair for pair in word_pairs(typos, words) if _look_alike(list(pair))]:
@@ -217,4 +225,5 @@ def read_lists(recipe: Recipe) -> Lists:
         typos=typos,
         shapes=[shape for path in files(recipe.shapes) for shape in _shapes(path, "utf-8-sig")],
         sound_spellings=[list(map(fold, row)) for row in rows(recipe.sound_spellings)],
+        habits=[(fold(wrong), fold(right), float(rate)) for table in habits for wrong, right, rate in table],
     )

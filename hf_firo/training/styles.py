@@ -5,6 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import accumulate
 from random import Random
 
+Rewrite = Callable[[str, Random], str]
+
 # Taking no more than this of a line also gives short lines, mostly dialogue, more weight than their word count.
 EXCERPT_WORDS = 45
 _EXCERPT_LENGTH = 6 * EXCERPT_WORDS
@@ -49,7 +51,7 @@ def _restyled(line: str, random: Random) -> str:
 
 def _made_up_query(line: str, random: Random) -> str:
     """A few words around a name or a long word, in lower case, and often without the short ones."""
-    words = _QUERY_WORD.findall(_excerpt(line, random)) or [line]
+    words = _QUERY_WORD.findall(line) or [line]
     places = random.choices(range(len(words)), k=3)
     centre = max(places, key=lambda place: len(words[place]) + 4 * (place > 0 and words[place][0].isupper()))
     chosen = words[max(centre - random.randint(0, 3), 0) : centre + random.randint(1, 4)]
@@ -69,7 +71,7 @@ class LineSampler:
         self._languages = [(list(shares), list(accumulate(shares.values()))) for shares in foreign if shares]
 
     def sample(
-        self, lines: Sequence[str], words: int, random: Random, rewrite: Callable[[str, Random], str] | None = None
+        self, lines: Sequence[str], words: int, random: Random, rewrite: Rewrite | None = None
     ) -> tuple[list[str], list[str]]:
         """Lines of about `words` words in all, and foreign lines to go with them."""
         chosen, foreign = [], []
@@ -81,7 +83,9 @@ class LineSampler:
                 foreign.append(self._foreign_line(random))
         return chosen, foreign
 
-    def queries(self, lines: Sequence[str], queries: Sequence[str], words: int, random: Random) -> list[str]:
+    def queries(
+        self, lines: Sequence[str], queries: Sequence[str], words: int, random: Random, rewrite: Rewrite | None = None
+    ) -> list[str]:
         """Real queries, and some made of `lines`."""
         chosen = []
         while words > 0:
@@ -89,7 +93,8 @@ class LineSampler:
                 query = random.choice(queries)
                 chosen.append(query if random.random() < 0.15 else query.lower().rstrip("?."))
             else:
-                chosen.append(_made_up_query(random.choice(lines), random))
+                line = _excerpt(random.choice(lines), random)
+                chosen.append(_made_up_query(rewrite(line, random) if rewrite else line, random))
             words -= chosen[-1].count(" ") + 1
         return chosen
 

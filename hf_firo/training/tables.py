@@ -98,10 +98,9 @@ def _evidence(vocabulary: Vocabulary, log_priors: np.ndarray, lists: Lists) -> E
     home = {name: share for name, share in lists.names.items() if math.log(share) > LOG_ABSENT} | lists.frequencies
     # A word this common is known in every fold, so nothing is ever asked about it.
     common = {vocabulary.words[word] for word in np.flatnonzero(log_priors > _COMMON_LOG_PRIOR).tolist()}
-    words = sorted(
-        word for word in {*home, *abroad} - common if len(word) <= MAX_LETTERS and word.replace("'", "").isalpha()
-    )
-    shares = np.array([(home.get(word, 1), abroad.get(word, 1)) for word in words]).reshape(-1, 2)
+    seen = {*home, *abroad, *filter(vocabulary.is_native, lists.names)} - common
+    words = sorted(word for word in seen if len(word) <= MAX_LETTERS and word.replace("'", "").isalpha())
+    shares = np.array([[some.get(word, 1) for some in (home, abroad, lists.names)] for word in words]).reshape(-1, 3)
     prints, firsts = np.unique(fingerprint(spell(words, vocabulary.letter_codes).hashes), return_index=True)
     rarities = np.minimum(np.round(-np.log(shares) * STEPS_PER_NAT), NO_RULE).astype(np.int8)
     return Evidence(prints, rarities[firsts], _letter_model(vocabulary))

@@ -1,4 +1,4 @@
-"""Start a network from a trained one that has another vocabulary or a narrower window."""
+"""Start a network from a trained one that has another vocabulary, a narrower window or fewer features."""
 
 from collections.abc import Sequence
 
@@ -32,4 +32,10 @@ def warm_start(model: FiroForTextDenoising, words: Sequence[str], folder: str) -
 
     margin = (model.window - old.window) * config.embedding_size
     weights["aggregator.hidden.weight"] = torch.nn.functional.pad(weights["aggregator.hidden.weight"], (margin, margin))
+    for name in ("word", "candidate"):
+        had, has = (len(getattr(one, f"{name}_features")) for one in (old.config, config))
+        columns = weights[f"scorer.{name}.weight"]
+        weights[f"scorer.{name}.weight"] = torch.cat(
+            [torch.nn.functional.pad(columns[:, :had], (0, has - had)), columns[:, had:]], 1
+        )
     model.load_state_dict(weights)

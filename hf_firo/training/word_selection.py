@@ -13,6 +13,7 @@ from hf_firo.engine.clusters.index import MAX_WORDS
 from hf_firo.engine.clusters.spelling import MAX_ALPHABET, MAX_LETTERS
 from hf_firo.engine.clusters.vocabulary import IN_WORD_LIST, OFFENSIVE, SETTLED, VOUCHED, WRITABLE, Vocabulary
 from hf_firo.engine.features.searched import STRETCH
+from hf_firo.engine.readers.lost_ligatures import LIGATURE
 from hf_firo.engine.text.characters import FOLDED, LETTER, character_table, code_points, fold
 from hf_firo.engine.text.hashing import hash_table
 from hf_firo.engine.text.words import SPECIAL_TOKENS, UNKNOWN
@@ -33,7 +34,6 @@ _LISTED_SHARE = 1e-7
 _AFFIXES, _MAX_AFFIX, _MIN_STEM = 60, 5, 4
 # Latin letters below this are real letters of some language, such as the Turkish ı, whatever they look like.
 _END_OF_LATIN = 0x250
-_LIGATURE = re.compile("ff[il]?|f[il]")
 # The other half of the index is left for users' own words.
 MAX_VOCABULARY = MAX_WORDS // 2
 
@@ -151,7 +151,7 @@ def choose_vocabulary(lines: Sequence[str], lists: Lists, recipe: Recipe) -> Voc
         if {STRETCH.sub(run, word) for run in (r"\1", r"\1\1")} & listed and len(set(word)) > 1
     }
     # Text out of PDFs has words such as `eciency`, often enough for the frequency lists to vouch for them.
-    without_ligatures = {_LIGATURE.sub("", word) for word in listed} - sure - lists.names.keys()
+    without_ligatures = {LIGATURE.sub("", word) for word in listed} - sure - lists.names.keys()
     words = {word for word in words - stretched - without_ligatures if not has_clitic(word) or counts[word] >= frequent}
 
     def is_vouched_for(word: str) -> bool:

@@ -1,4 +1,4 @@
-"""format_1/ and format_2/ were saved by the releases that introduced those formats. They must never be saved again."""
+"""The folders format_N/ were saved by the releases that introduced those formats. They must never be saved again."""
 
 import json
 import runpy
@@ -12,7 +12,8 @@ from hf_firo.model.conversion import FORMAT_VERSION
 
 HERE = Path(__file__).parent
 PIN = runpy.run_path(str(HERE / "pin.py"))
-MODELS = {"format_1": str(HERE / "format_1"), "format_2": str(HERE / "format_2"), "built_in": hf_firo.DEFAULT_MODEL}
+OLD = [f"format_{version}" for version in range(1, FORMAT_VERSION)]
+MODELS = {name: str(HERE / name) for name in OLD} | {"built_in": hf_firo.DEFAULT_MODEL}
 
 
 def check(denoise, model, options):
@@ -33,7 +34,7 @@ def test_outputs_and_scores_are_as_pinned(loaded, options):
     check(*loaded, options)
 
 
-@pytest.mark.parametrize("model", ["format_1", "format_2"])
+@pytest.mark.parametrize("model", OLD)
 def test_an_old_model_that_is_saved_again_has_the_current_format_and_stays_the_same(tmp_path, model):
     pipeline("text-denoising", model=MODELS[model]).save_pretrained(tmp_path)
     for name in ("config.json", "tokenizer_config.json"):

@@ -26,7 +26,7 @@ def test_pipeline_round_trip(denoise, tmp_path):
     denoise.save_pretrained(tmp_path)
     assert {path.suffix for path in tmp_path.iterdir()} == {".json", ".txt", ".safetensors"}
     config = json.loads((tmp_path / "config.json").read_text())
-    assert config["format_version"] == 3
+    assert config["format_version"] == 4
     assert "custom_pipelines" not in config
     text = "Teh wether was realy bda, so we staid at hoem."
     assert pipeline("text-denoising", model=str(tmp_path))(text, top_k=3) == denoise(text, top_k=3)
@@ -34,8 +34,8 @@ def test_pipeline_round_trip(denoise, tmp_path):
 
 @pytest.mark.parametrize("name", ["config.json", "tokenizer_config.json"])
 def test_newer_format_is_refused(folder, name):
-    (folder / name).write_text(json.dumps(json.loads((folder / name).read_text()) | {"format_version": 4}))
-    with pytest.raises(ValueError, match=r"version 1 to 3, got version 4.*upgrade hf-firo"):
+    (folder / name).write_text(json.dumps(json.loads((folder / name).read_text()) | {"format_version": 5}))
+    with pytest.raises(ValueError, match=r"version 1 to 4, got version 5.*upgrade hf-firo"):
         pipeline("text-denoising", model=str(folder))
 
 

@@ -31,3 +31,14 @@ def test_slips_undo_the_noise_and_come_at_about_the_rate(french_model, french_co
     for start, end, right in reversed(slips):
         text = text[:start] + right + text[end:]
     assert text.lower() == "\n".join(lines).lower()
+
+
+def test_uneven_noise_leaves_more_lines_clean_at_the_same_rate(french_model, french_corpus):
+    lexicon, lines = FiroTokenizer.from_pretrained(french_model)._lexicon, french_corpus.read_text("utf-8").splitlines()
+    corrupter = Corrupter(
+        lexicon, SpellingRules([]), KnownSlips(lexicon.vocabulary, lexicon.space.log_priors, *[[]] * 3, {})
+    )
+    even, uneven = (corrupter.corrupt(lines, 0.15, 0, Random(0), uneven=is_uneven) for is_uneven in (False, True))
+    assert len(uneven[1]) == pytest.approx(len(even[1]), rel=0.12)
+    even_clean, uneven_clean = (sum(map(str.__eq__, text.split("\n"), lines)) for text, _ in (even, uneven))
+    assert uneven_clean > 1.2 * even_clean

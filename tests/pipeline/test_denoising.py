@@ -138,7 +138,7 @@ def test_under_attack_the_best_guess_is_taken_by_default(denoise):
 
 
 def test_top_k_adds_the_runners_up(denoise):
-    [correction] = denoise("She bought a new cta.", top_k=3, threshold=0, noise_rate=0.3)[0]["corrections"]
+    [correction] = denoise("It was a cra.", top_k=3, threshold=0, noise_rate=0.3)[0]["corrections"]
     options = [correction, *correction["alternatives"]]
     scores = [option["score"] for option in options]
     assert len({option["replacement"] for option in options}) == 4

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hf_firo.engine.features.word_features import WIDE_REACH
+from hf_firo.engine.noises import noise_for
 from hf_firo.engine.settings import NOISES
 from hf_firo.engine.streaming import denoise_stream
 from hf_firo.engine.text import sections
@@ -87,12 +88,14 @@ def test_cutting_a_long_line_changes_nothing(denoise, monkeypatch, seed, noise):
 
 
 @given(st.lists(st.sampled_from(["teh", "cat", "sat", "form", "wrnog", "und", "Paris", ",", "7"]), max_size=6))
-def test_words_outside_the_window_have_no_effect(denoise, far):
-    middle = ["we", "all", "said", "that", "it", "was", "a", "wram", "day", "in", "the", "park", "near"]
-    assert min(middle.index("wram"), len(middle) - 1 - middle.index("wram")) >= WIDE_REACH + 1
+@pytest.mark.parametrize("noise", ["human", "attack"])
+def test_words_outside_the_window_have_no_effect(denoise, noise, far):
+    reach = max(WIDE_REACH, noise_for(noise, None, ()).far_reach) + 1
+    filler = (["that", "it", "was", "a"] * reach, ["day", "in", "the", "park"] * reach)
+    middle = [*filler[0][-reach:], "wram", *filler[1][:reach]]
 
     def verdict(words):
-        corrections = denoise(" ".join(words), top_k=3)[0]["corrections"]
+        corrections = denoise(" ".join(words), top_k=3, noise=noise)[0]["corrections"]
         return next((fix["score"], fix["alternatives"]) for fix in corrections if fix["original"] == "wram")
 
     assert verdict([*far, *middle, *far]) == verdict(middle)

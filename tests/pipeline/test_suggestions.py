@@ -12,12 +12,12 @@ def texts_of(suggestions):
 
 
 def test_it_offers_what_was_not_dared(denoise, repair):
-    assert repair("how to cook rise", noise="query") == "how to cook rise"
-    assert texts_of(denoise.suggest("how to cook rise", 1, noise="query")) == ["how to cook rice"]
+    assert repair("cheap fights to rome", noise="query") == "cheap fights to rome"
+    assert texts_of(denoise.suggest("cheap fights to rome", 1, noise="query")) == ["cheap flights to rome"]
 
 
 def test_a_suggestion_keeps_the_other_repairs(denoise):
-    assert texts_of(denoise.suggest("hw to c00k rise", 1, noise="query")) == ["how to cook rice"]
+    assert texts_of(denoise.suggest("cheap fights to r0me", 1, noise="query")) == ["cheap flights to rome"]
 
 
 def test_the_score_is_that_of_the_correction(denoise):
@@ -27,10 +27,10 @@ def test_the_score_is_that_of_the_correction(denoise):
 
 
 @pytest.mark.parametrize(
-    "options", [{"ignore": "rise"}, {"vocabulary": ["rise"]}, {"reviewed": [("rise", "rice", False)]}]
+    "options", [{"ignore": "fights"}, {"vocabulary": ["fights"]}, {"reviewed": [("fights", "flights", False)]}]
 )
 def test_it_obeys_the_user(denoise, options):
-    assert "how to cook rice" not in texts_of(denoise.suggest("how to cook rise", noise="query", **options))
+    assert "cheap flights to rome" not in texts_of(denoise.suggest("cheap fights to rome", noise="query", **options))
 
 
 def test_it_obeys_the_vetoes(denoise):

@@ -1,4 +1,5 @@
 import json
+import math
 from collections import Counter
 from dataclasses import fields
 from pathlib import Path
@@ -12,6 +13,7 @@ from hf_firo import FiroConfig, FiroForTextDenoising
 from hf_firo.engine.priors import KINDS
 from hf_firo.noise.corruption import Slip
 from hf_firo.training.fitting import _Scored, _tax
+from hf_firo.training.loop import _forgiving_loss
 from hf_firo.training.rare_words import RareWords
 from hf_firo.training.real_typos import Sentence, read_sentences, without_held_out
 from hf_firo.training.sources import Lists
@@ -56,16 +58,24 @@ def test_priors_are_fitted_to_real_typos_and_the_recipes_priors_are_added(train_
     assert priors["attack"] != priors["ocr"] != priors["human"]
 
 
-def test_a_budget_of_damage_taxes_only_the_harmful_changes():
+def test_a_budget_of_damage_taxes_only_the_risky_changes():
     kinds = torch.zeros(8, len(KINDS))
-    kinds[[1, 3, 5], KINDS.index("known_respelling")] = kinds[7, KINDS.index("unknown_respelling")] = 1
+    kinds[[1, 3, 5], KINDS.index("risky")] = 1
     places = torch.tensor([[doubt, slot] for doubt in range(4) for slot in range(2)])
-    right = _Scored(torch.tensor([0, 3.0, 0, 2.0, 0, -1.0, 0, 9.0]), kinds, places, torch.zeros(4, dtype=torch.long))
-    assert [_tax(right, torch.zeros(len(KINDS)), allowed) for allowed in range(4)] == [3, 2, 0, 0]
+    right = _Scored(torch.tensor([0, 2.99, 0, 1.99, 0, -1, 0, 9]), kinds, places, torch.zeros(4, dtype=torch.long))
+    assert [_tax(right, torch.zeros(len(KINDS)), 0.5, allowed) for allowed in (1, 2, 3)] == [3, 2, 0]
 
 
-def test_a_warm_start_computes_what_the_old_model_did():
-    folder = str(Path(__file__).parents[1] / "golden" / "format_1")
+def test_the_corpus_own_typos_do_not_cap_the_confidence():
+    """Of a hundred like words, 99 were made wrong and one was wrong already, and so is labelled right."""
+    labels = torch.tensor([0] + [1] * 99)
+    sure, capped = (_forgiving_loss(torch.tensor([[0, logit]] * 100), labels) for logit in (9.0, math.log(99)))
+    assert sure < capped
+
+
+@pytest.mark.parametrize("name", ["format_1", "format_3"])
+def test_a_warm_start_computes_what_the_old_model_did(name):
+    folder = str(Path(__file__).parents[1] / "golden" / name)
     old, tokenizer = AutoModel.from_pretrained(folder), AutoTokenizer.from_pretrained(folder)
     sizes = {name: getattr(old.config, name) for name in ("vocab_size", "embedding_size", "hidden_size", "scorer_size")}
     new = FiroForTextDenoising(FiroConfig(**sizes, context_window=old.window + 1))

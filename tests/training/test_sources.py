@@ -31,11 +31,17 @@ def test_frequencies_as_users_save_them(tmp_path, content):
     assert lists_from(tmp_path, "word_frequencies", content).frequencies == {"the": 0.75, "cat": 0.25}
 
 
+@pytest.mark.parametrize("content", [b"loose\tlose\t0.1\n", b"\xef\xbb\xbfwrong;right;rate\r\nLoose;Lose;0.1\r\n"])
+def test_habits_as_users_save_them(tmp_path, content):
+    assert lists_from(tmp_path, "word_habits", content).habits == [("loose", "lose", 0.1)]
+
+
 @pytest.mark.parametrize(
     ("setting", "content", "message"),
     [
         ("word_frequencies", b"the 3\ncat many\n", "a word and its count on line 2"),
         ("misspellings", b"teh\tthe\nalone\n", "a misspelling and its correction on line 2"),
+        ("word_habits", b"loose lose 0.1\nthen than 7\n", "a wrong word, the right one and a rate on line 2"),
         ("word_lists", b"caf\xe9\n", "--encoding"),
     ],
 )

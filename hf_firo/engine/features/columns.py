@@ -24,6 +24,7 @@ WORD_FEATURES = (
     *("left_disguised", "right_disguised", "left_sign", "right_sign"),
     *("rivals", "best_estimate", "wider_estimate", "other_estimate"),
     *("kept_left_bigram", "kept_right_bigram", "kept_trigrams", "kept_vouched"),
+    *("named", "far_words", "far_guessed", "far_unknown", "far_foreign", "far_capitals"),
 )
 CANDIDATE_FEATURES = (
     *("estimate", "fit_lead", "keeps", "slip", "human_cost", "uniform_cost", "several_words"),

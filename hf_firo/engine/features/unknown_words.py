@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hf_firo._jit import helper, kernel
-from hf_firo.engine.clusters.edit_costs import STEPS_PER_NAT
+from hf_firo._jit import helper, int64, kernel
+from hf_firo.engine.clusters.edit_costs import NO_RULE, STEPS_PER_NAT
 from hf_firo.engine.clusters.spelling import Spellings
 from hf_firo.engine.features.counts import LOG_PRIOR
 from hf_firo.engine.text.hashing import MISSING
@@ -22,8 +22,9 @@ from hf_firo.engine.text.hashing import MISSING
     PREFIXED,
     COMPOUND,
     STRETCHED,
-) = range(10)
-UNKNOWN_FEATURES = 10
+    NAMED,
+) = range(11)
+UNKNOWN_FEATURES = 11
 LETTER_CLASSES = 64
 TRIGRAMS_PER_WORD, TRIGRAM_BUCKETS = 16, 8192
 # Stands for the log-frequency of a word that a list lacks.
@@ -33,7 +34,7 @@ _MIN_STEM = 3
 
 class Evidence(NamedTuple):
     fingerprints: np.ndarray  # sorted: the top halves of the hashes of words seen outside the corpus
-    rarities: np.ndarray  # [fingerprints, 2]: negative log-frequencies at home and abroad, in steps; 0 if absent
+    rarities: np.ndarray  # [fingerprints, 3]: negative log-frequencies at home, abroad and as a name; 0 if absent
     letter_model: np.ndarray  # [classes] * 3: the log-probability of a letter after two others
 
 
@@ -42,16 +43,27 @@ def fingerprint(hashes: np.ndarray) -> np.ndarray:
 
 
 @helper
-def log_frequencies(evidence: Evidence, key: np.uint64) -> tuple[float, float]:
-    """Of the word with this hash, at home and abroad."""
+def _rarities(evidence: Evidence, key: np.uint64) -> tuple[int, int, int]:
+    """Of the word with this hash, in steps."""
     wanted, low, high = np.uint32((key >> np.uint64(32)) ^ key), 0, len(evidence.fingerprints)
     while low < high:
         middle = (low + high) // 2
         low, high = (middle + 1, high) if evidence.fingerprints[middle] < wanted else (low, middle)
     if low == len(evidence.fingerprints) or evidence.fingerprints[low] != wanted:
-        return LOG_ABSENT, LOG_ABSENT
-    home, abroad = evidence.rarities[low, 0], evidence.rarities[low, 1]
-    return -home / STEPS_PER_NAT if home else LOG_ABSENT, -abroad / STEPS_PER_NAT if abroad else LOG_ABSENT
+        return int64(0), int64(0), int64(0)
+    return int64(evidence.rarities[low, 0]), int64(evidence.rarities[low, 1]), int64(evidence.rarities[low, 2])
+
+
+@helper
+def _log_frequency(rarity: int) -> float:
+    return -rarity / STEPS_PER_NAT if rarity else LOG_ABSENT
+
+
+@helper
+def log_frequencies(evidence: Evidence, key: np.uint64) -> tuple[float, float]:
+    """Of the word with this hash, at home and abroad."""
+    home, abroad, _ = _rarities(evidence, key)
+    return _log_frequency(home), _log_frequency(abroad)
 
 
 @kernel
@@ -81,9 +93,11 @@ def describe_unknown(
                 TRIGRAM_BUCKETS - 1
             )
 
-        home, abroad = (
-            (LOG_ABSENT, LOG_ABSENT) if stretched[word] else log_frequencies(evidence, spellings.hashes[word])
-        )
+        home = abroad = LOG_ABSENT
+        if not stretched[word]:
+            rarities = _rarities(evidence, spellings.hashes[word])
+            home, abroad = _log_frequency(rarities[0]), _log_frequency(rarities[1])
+            row[NAMED] = (NO_RULE + 1 - rarities[2]) / (8 * STEPS_PER_NAT) if rarities[2] else 0.0
         for cut in range(1, length):
             left, right = stems[word, cut]
             left_prior = statistics[left, LOG_PRIOR] - LOG_ABSENT if left != MISSING and cut >= _MIN_STEM else 0.0

@@ -13,12 +13,12 @@ from hf_firo.engine.features.context import AS_WRITTEN, DISGUISED, Context
 from hf_firo.engine.features.counts import LOG_COUNT, LOG_PRIOR, Counts, bigram
 from hf_firo.engine.features.doubts import Doubts
 from hf_firo.engine.features.estimates import telling_case
-from hf_firo.engine.features.evidence import TokenEvidence
-from hf_firo.engine.features.unknown_words import ATTESTED, TRIGRAM_BUCKETS, TRIGRAMS_PER_WORD, UNKNOWN_FEATURES
+from hf_firo.engine.features.evidence import CLEARLY_FOREIGN, TokenEvidence
+from hf_firo.engine.features.unknown_words import ATTESTED, NAMED, TRIGRAM_BUCKETS, TRIGRAMS_PER_WORD
 from hf_firo.engine.noises import NO_FEATURE, Channel
 from hf_firo.engine.spans.readings import FORM, PAIR, PLACE, PLAIN_WORD
 from hf_firo.engine.text.characters import APOSTROPHE, CAPITAL, DIGIT, INVISIBLE, LETTER, NATIVE, SPACE
-from hf_firo.engine.text.words import BOUNDARY, SYMBOL, UNKNOWN, UPPER, Tokens
+from hf_firo.engine.text.words import BOUNDARY, LOWER, SYMBOL, UNKNOWN, UPPER, Tokens
 
 # How many words on each side the features read, and how many they look through for disguises.
 REACH, WIDE_REACH = 3, 4
@@ -62,6 +62,29 @@ def _describe_side(context: Context, counts: Counts, edge: int, step: int, out: 
 
 
 @hot_helper
+def _describe_writer(context: Context, first: int, last: int, reach: int, out: np.ndarray) -> None:
+    """What the words further off say of the writer: typos come together, as do jargon and foreign words."""
+    words = guessed = unknown = foreign = capitals = 0
+    for step in (-1, 1):
+        at = first if step < 0 else last
+        for _ in range(reach):
+            at += step
+            if context.ids[at] == BOUNDARY:
+                break
+            if context.cases[at] != SYMBOL and context.tokens[at] != context.tokens[at - step]:
+                is_guessed, is_lower = context.states[at] != AS_WRITTEN, context.cases[at] == LOWER
+                is_foreign = context.foreignness[at] >= CLEARLY_FOREIGN
+                # The guess at a name is wrong as often as not.
+                is_typo = is_guessed and not is_foreign and (is_lower or context.states[at] == DISGUISED)
+                words, guessed, foreign = words + 1, guessed + is_typo, foreign + is_foreign
+                unknown += not is_typo and (is_guessed or context.ids[at] == UNKNOWN)
+                capitals += not is_lower
+    out[WORD.far_words], out[WORD.far_guessed] = 2 * scaled(1.0 * words), 4 * scaled(1.0 * guessed)
+    out[WORD.far_unknown], out[WORD.far_foreign] = 4 * scaled(1.0 * unknown), 4 * scaled(1.0 * foreign)
+    out[WORD.far_capitals] = 2 * scaled(1.0 * capitals)
+
+
+@hot_helper
 def _entry(written: Written, at: int) -> int:
     return int64(written.characters[written.points[at]] if 0 <= at < len(written.points) else SPACE)
 
@@ -74,8 +97,8 @@ def _is_glue(written: Written, at: int) -> bool:
 
 @hot_helper
 def _copy_unknown(written: Written, place: int, out: np.ndarray, trigrams: np.ndarray) -> None:
-    out[WORD.is_unknown] = 1
-    for column in range(ATTESTED, UNKNOWN_FEATURES):
+    out[WORD.is_unknown], out[WORD.named] = 1, written.features[place, NAMED]
+    for column in range(ATTESTED, NAMED):
         out[WORD.attested + column - ATTESTED] = written.features[place, column]
     for column in range(TRIGRAMS_PER_WORD):
         trigrams[column] = written.trigrams[place, column]
@@ -159,6 +182,7 @@ def describe_doubts(
         start, end, kept = int64(tokens.starts[first]), int64(tokens.ends[last]), candidates.features[starts[doubt]]
         left = _describe_side(context, counts, doubts.words[doubt, 0], int64(-1), row[WORD.left_foreignness :])
         right = _describe_side(context, counts, doubts.words[doubt, 1], int64(1), row[WORD.right_foreignness :])
+        _describe_writer(context, doubts.words[doubt, 0], doubts.words[doubt, 1], channel.far_reach, row)
         row[WORD.left_glued], row[WORD.right_glued] = _is_glue(written, start - 1), _is_glue(written, end)
         row[WORD.case_untold + telling_case(tokens, first)] = 1
         row[WORD.length], row[WORD.shortness] = min(end - start, 20) / 6 - 1, 3 / (end - start)

@@ -7,6 +7,7 @@ from hf_firo.engine.readers.digits import read_digits
 from hf_firo.engine.readers.line_breaks import read_line_breaks
 from hf_firo.engine.readers.literal import read_literally
 from hf_firo.engine.readers.look_alikes import read_look_alikes
+from hf_firo.engine.readers.lost_ligatures import read_lost_ligatures
 from hf_firo.engine.readers.pairs import read_pairs
 from hf_firo.engine.readers.run_together import read_run_together
 from hf_firo.engine.readers.scene import Scene
@@ -26,6 +27,7 @@ EXACT_READERS: dict[str, Reader] = {
     "stretches": read_stretches,
     "literal": read_literally,
     "line_breaks": read_line_breaks,
+    "lost_ligatures": read_lost_ligatures,
 }
 # These give readings with costs, which the network scores. The quick ones run first, so the others can spare work.
 SCORED_READERS: dict[str, Reader] = {

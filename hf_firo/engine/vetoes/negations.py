@@ -1,4 +1,4 @@
-"""A change that adds or removes a negation needs far more evidence than others."""
+"""A change that adds or removes a negation needs more evidence than others. An everyday word gets no such change."""
 
 import re
 from math import exp
@@ -20,9 +20,8 @@ _STARTS = ("no", "nev", "nei", "ni", "nun", "witho", "cann", "kein", "jam", "н"
 _BARE_CONTRACTION = re.compile(r"[^\W\d_]{0,6}nt(?:ve|d|s)?|[nt]")
 _CONTRACTION_TAIL = re.compile(r" ?['’ʼ] ?[tT]\b")
 _AROUND, _NEGLIGIBLE = 5, 0.02
-# On adding or removing a negation: where an everyday word is written, and where another is. And on choosing between
-# a reading that is a negation and one that is not.
-_ORDINARY_TAX, _RARE_TAX, _CHOICE_TAX = 5.0, 1.0, 2.0
+# On adding or removing a negation, and on choosing between a reading that is a negation and one that is not.
+_RARE_TAX, _CHOICE_TAX = 1.0, 2.0
 _SURE = 1 / (1 + exp(-_CHOICE_TAX))
 
 
@@ -72,7 +71,7 @@ def keep_negations(edge: Edge, lattice: Lattice) -> Edge | None:
     if had != has:
         # A known misspelling, or the same letters with a space, is a negation already.
         is_spelt = lattice.detail(edge, MARKS) & LISTED or written == meant.replace(" ", "")
-        if not taxed(edge, _ORDINARY_TAX if is_ordinary(edge, lattice) else 0.0 if is_spelt else _RARE_TAX):
+        if is_ordinary(edge, lattice) or not taxed(edge, 0.0 if is_spelt else _RARE_TAX):
             return None
     rivals = lattice.rivals(edge, edge.chance * _NEGLIGIBLE) if edge.chance <= _SURE else []
     rivals = [rival for rival in rivals if lattice.detail(rival, DISTANCE) <= lattice.detail(edge, DISTANCE)]

@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 from rapidfuzz.distance import OSA
 
 from hf_firo.engine.clusters.vocabulary import Vocabulary
+from hf_firo.engine.features.columns import WORD
 from hf_firo.engine.features.counts import CAPITALISED
 from hf_firo.engine.lattice.edges import Edge
 from hf_firo.engine.lattice.lattice import Lattice
@@ -38,9 +39,11 @@ _ABBREVIATED_BEFORE, _ABBREVIATED_AFTER = (
     re.compile(r"\. (?:\w+ )?[A-Z][a-z]{0,7}\."),
 )
 _APOSTROPHES, _CLOSING_QUOTE = tuple(APOSTROPHES), re.compile(rf"[{APOSTROPHES}](?!\w)")
+_SPACED_ENDING = re.compile(rf"(?: [{APOSTROPHES}`] ?|[{APOSTROPHES}`] )([^\W\d_]{{1,2}})\b")
 _AMOUNT = re.compile(r" ?\d")
 _REACH, _FAR_REACH, _MIN_CONTRASTED, _NAME_SHARE = 32, 80, 5, 0.7
 _CUE_REACH, _CURRENCY_LENGTH, _COMPLETIONS = 12, 3, 60_000
+_LAST_CHARACTER = "\U0010ffff"
 # The commonest words of each vocabulary, in the order of the alphabet.
 _SORTED_WORDS: WeakKeyDictionary[Vocabulary, list[str]] = WeakKeyDictionary()
 
@@ -59,6 +62,14 @@ def keep_elisions(edge: Edge, lattice: Lattice) -> Edge | None:
     return edge if _CLOSING_QUOTE.search(lattice.around(edge, _REACH)[1]) else None
 
 
+def keep_spaced_contractions(edge: Edge, lattice: Lattice) -> Edge | None:
+    """doesn ' t, as tokenisers write it: the rest of the word is already there."""
+    is_cut = _SPACED_ENDING.match(lattice.text, edge.end)
+    if is_cut and fold(f"{edge.original}'{is_cut[1]}") in lattice.analysis.lexicon.vocabulary.ids:
+        return None
+    return edge
+
+
 def _is_presented(edge: Edge, lattice: Lattice, before: str) -> bool:
     if not (cue := _PRESENTS.search(before)):
         return False
@@ -68,7 +79,8 @@ def _is_presented(edge: Edge, lattice: Lattice, before: str) -> bool:
     if cue["place"]:
         lexicon = lattice.analysis.lexicon
         word = lexicon.vocabulary.ids.get(edge.written)
-        return bool(word and lexicon.counts.words[word, CAPITALISED] > _NAME_SHARE)
+        is_listed = not edge.is_exact and lattice.word_feature(edge, WORD.named) > 0
+        return is_listed or bool(word and lexicon.counts.words[word, CAPITALISED] > _NAME_SHARE)
     return " " not in edge.original
 
 
@@ -122,14 +134,15 @@ def keep_abbreviations(edge: Edge, lattice: Lattice) -> Edge | None:
 
 
 def keep_unfinished(edge: Edge, lattice: Lattice) -> Edge | None:
-    """A last word that is still being typed may be completed, but its last letters are no slips."""
+    """A last word that is still being typed has no slips at its end. It is completed only if one word fits."""
     if "unfinished" not in lattice.analysis.noise.spare or lattice.text[edge.end : edge.end + 1] not in "\r\n":
         return edge
     written, meant = edge.written, edge.meant
-    if meant.startswith(written) or not (written.startswith(meant) or meant.replace(" ", "") == written):
+    is_completed = meant.startswith(written)
+    if not (is_completed or written.startswith(meant) or meant.replace(" ", "") == written):
         return edge
     vocabulary = lattice.analysis.lexicon.vocabulary
     if (words := _SORTED_WORDS.get(vocabulary)) is None:
         words = _SORTED_WORDS[vocabulary] = sorted(vocabulary.words[:_COMPLETIONS])
-    place = bisect_right(words, written)
-    return None if place < len(words) and words[place].startswith(written) else edge
+    completions = words[bisect_right(words, written) : bisect_right(words, written + _LAST_CHARACTER)]
+    return edge if all(is_completed and word.startswith(meant) for word in completions) else None
