@@ -134,6 +134,7 @@ def _weigh(
                     bits |= is_homophone << _KIND.known_homophone
             if change not in (_CHANGE.apostrophe, _CHANGE.disguise):
                 may_be_right = not is_unknown or is_named or change in (_CHANGE.of_capitalised, _CHANGE.spacing)
+                may_be_right |= change == _CHANGE.respelling and around[WORD.attested] > 0
                 bits |= is_named << _KIND.named | (is_alone and may_be_right) << _KIND.risky
             kinds[row] = bits | (marks & ABUSE != 0) << _KIND.abuse | 1 << change + _UNKNOWN_CHANGES * is_unknown
             if is_unknown and is_rare and flags[words[row, 0]] & OWN:
