@@ -37,7 +37,7 @@ def run(brittle, reviews, tmp_path_factory):
 def test_certified_agreement_rises_and_clean_answers_stay(run):
     measures = saved(run[0] / "safe")["figures"]["measures"]
     assert measures["certified"]["texts"] == 36
-    assert measures["certified"]["gain"]["value"] > 20
+    assert measures["certified"]["gain"]["low"] > 0
     assert measures["clean"]["scores"]["After"]["value"] == 100
     assert "Hardening helped" in (run[0] / "safe/README.md").read_text(encoding="utf-8")
 

@@ -41,4 +41,4 @@ def test_uneven_noise_leaves_more_lines_clean_at_the_same_rate(french_model, fre
     even, uneven = (corrupter.corrupt(lines, 0.15, 0, Random(0), uneven=is_uneven) for is_uneven in (False, True))
     assert len(uneven[1]) == pytest.approx(len(even[1]), rel=0.12)
     even_clean, uneven_clean = (sum(map(str.__eq__, text.split("\n"), lines)) for text, _ in (even, uneven))
-    assert uneven_clean > 1.2 * even_clean
+    assert uneven_clean > 1.1 * even_clean

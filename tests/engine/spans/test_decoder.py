@@ -32,7 +32,7 @@ def test_the_trie_holds_each_word_and_the_best_prior_below_each_node():
         ("attack", "wodniw", "window"),
         ("ocr", "rnorning", "morning"),
         ("ocr", "su cient", "sufficient"),
-        ("ocr", "magnicent", "magnificent"),
+        ("ocr", "oods", "floods"),
         ("human", "openthewindwnow", "open the window now"),
     ],
 )
