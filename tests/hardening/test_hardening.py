@@ -28,7 +28,7 @@ def saved(folder):
 def run(brittle, reviews, tmp_path_factory):
     folder, classifier = tmp_path_factory.mktemp("run"), pipeline("text-classification", model=str(brittle))
     weights = weights_digest(classifier.model)
-    options = {"epochs": 1, "learning_rate": 0.003, "batch_words": 30, "report": folder / "report.html"}
+    options = {"epochs": 3, "learning_rate": 0.003, "batch_words": 30, "report": folder / "report.html"}
     guarded = harden(classifier, reviews[0], folder / "safe", **options, vocabulary=["zorbulate"], keep_fields=["id"])
     assert weights_digest(classifier.model) == weights
     return folder, guarded
@@ -37,7 +37,7 @@ def run(brittle, reviews, tmp_path_factory):
 def test_certified_agreement_rises_and_clean_answers_stay(run):
     measures = saved(run[0] / "safe")["figures"]["measures"]
     assert measures["certified"]["texts"] == 36
-    assert measures["certified"]["gain"]["low"] > 0
+    assert measures["certified"]["gain"]["value"] > 20
     assert measures["clean"]["scores"]["After"]["value"] == 100
     assert "Hardening helped" in (run[0] / "safe/README.md").read_text(encoding="utf-8")
 
