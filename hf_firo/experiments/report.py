@@ -73,6 +73,7 @@ def _certified(rows: Rows) -> str:
 def _provenance(results: Mapping[str, Rows]) -> Iterator[str]:
     """Rows outlive the model and the settings that made them, so the page says which those were."""
     measured: dict[str, dict[str, None]] = {}
+    mixed = []
     for experiment, rows in results.items():
         for row in (row for name, row in rows.items() if name.split("/")[0] == "firo"):
             basis = row["basis"][0] if isinstance(row["basis"], list) else row["basis"]
@@ -80,7 +81,10 @@ def _provenance(results: Mapping[str, Rows]) -> Iterator[str]:
             measured.setdefault(named, {})[experiment] = None
         shared = (row for name, row in rows.items() if f"/{RAW}/" in name and not name.startswith("adversarial"))
         if len({row.get("backbone") for row in shared if "classifier_calls" not in row}) > 1:
-            yield f"The rows of {experiment} rest on different fine-tunings of the backbone, so compare them with care."
+            mixed.append(experiment)
+    if mixed:
+        names = ", ".join(mixed)
+        yield f"The rows of {names} rest on different fine-tunings of the backbone, so compare them with care."
     for named, experiments in measured.items():
         yield f"The rows of hf-firo in {', '.join(experiments)} were measured with {named}."
 
