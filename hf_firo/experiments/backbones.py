@@ -13,7 +13,9 @@ from transformers import AutoModelForSequenceClassification
 
 from hf_firo.experiments.settings import digest
 from hf_firo.guarding.classifiers import Texts, can_batch, token_limit
-from hf_firo.pipeline.denoisers import AnyDenoiser, run_denoiser
+from hf_firo.guarding.masking import masked_examples
+from hf_firo.hardening.hardware import computing_in
+from hf_firo.pipeline.denoisers import AnyDenoiser
 
 # Of one answer: how many of its parts are right, how many it has, and how many the truth has.
 Counts = tuple[int, int, int]
@@ -89,11 +91,10 @@ class Backbone(ABC):
         found = {texts: self._stored(key) for texts, key in keys.items()}
         new = sorted((texts for texts, value in found.items() if value is None), key=lambda texts: sum(map(len, texts)))
         room = _CPU_BATCH_CHARACTERS if self.model.device.type == "cpu" else _GPU_BATCH_CHARACTERS
-        autocast = torch.autocast(self.model.device.type, self.precision, enabled=self.precision != torch.float32)
         while new:
             size = room // (sum(map(len, new[-1])) + 10) + 1 if can_batch(self.model, self.tokenizer) else 1
             batch = [new.pop() for _ in range(min(size, len(new)))]
-            with torch.inference_mode(), autocast:
+            with torch.inference_mode(), computing_in(self.precision, self.model.device):
                 values = [logits.tobytes() for logits in self._logits(batch)]
             found.update(zip(batch, values, strict=True))
             self._cache.executemany(
@@ -110,11 +111,7 @@ class Classifier(Backbone):
 
     @staticmethod
     def inputs(examples: Sequence[Texts], denoiser: AnyDenoiser | None) -> list[Texts]:
-        if denoiser is None:
-            return list(examples)
-        distinct = list(dict.fromkeys(text for texts in examples for text in texts))
-        results = dict(zip(distinct, run_denoiser(denoiser, distinct), strict=True))
-        return [tuple(results[text]["denoised_text"] for text in texts) for texts in examples]
+        return masked_examples(denoiser, examples, None)
 
     def _encode(self, inputs: Sequence[Texts]) -> Any:
         return self._tokenize(*map(list, zip(*inputs, strict=True)))

@@ -31,6 +31,10 @@ def quickest_precision(device: torch.device) -> torch.dtype:
     return torch.bfloat16 if is_quicker else torch.float32
 
 
+def computing_in(precision: torch.dtype, device: torch.device) -> torch.autocast:
+    return torch.autocast(device.type, precision, enabled=precision != torch.float32)
+
+
 def for_device(settings: Settings, device: torch.device, processes: int, denoiser: Any) -> Any:
     """`settings`, with what they leave open filled in. A GPU classifies faster than one core can denoise."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -17,6 +17,7 @@ from tqdm.auto import tqdm
 from transformers import get_linear_schedule_with_warmup
 
 from hf_firo._files import read_json, write_json
+from hf_firo.hardening.hardware import computing_in
 from hf_firo.training.checkpoints import load_checkpoint, save_checkpoint
 
 _WARM_UP_SHARE = 0.1
@@ -89,7 +90,7 @@ def fine_tune(
             optimizer.param_groups[0]["lr"] = plan.learning_rate * factor(share * _TICKS)
             # Dropout then depends on the step alone, so a resumed run equals an unbroken one.
             torch.manual_seed(plan.seed + step)
-            with torch.autocast(device.type, plan.precision, enabled=plan.precision != torch.float32):
+            with computing_in(plan.precision, device):
                 value = objective(next(batches))
             scaler.scale(value).backward()
             scaler.unscale_(optimizer)

@@ -19,7 +19,7 @@ from hf_firo.guarding.classifiers import Texts
 from hf_firo.guarding.masking import mask_token_of
 from hf_firo.hardening.encoding import Encoder
 from hf_firo.hardening.hard_edits import HardEdits
-from hf_firo.hardening.hardware import for_device, quickest_precision
+from hf_firo.hardening.hardware import computing_in, for_device, quickest_precision
 from hf_firo.hardening.lessons import Batch, Lessons
 from hf_firo.hardening.loop import Plan, fine_tune
 from hf_firo.hardening.objective import Objective
@@ -71,7 +71,7 @@ def teach(
         Pieces(examples), labels, denoiser, mask, hard_edits, encoder, own.attacks, own.batch_words, own.seed
     )
     if state.is_main_process and not (work / "prepared.json").exists():
-        with torch.autocast(device.type, precision, enabled=precision != torch.float32):
+        with computing_in(precision, device):
             seconds = _TRIAL_SHARE_OF_TIME * own.time_limit
             is_masked = own.mask is True or (mask and _mask_helps(original, lessons, multi_label, seconds))
         write_json(work / "prepared.json", {"mask": mask if is_masked else None, "seconds": monotonic() - began})

@@ -49,8 +49,9 @@ class _Objective(nn.Module):
 
     def forward(self, batch: dict[str, Tensor]) -> Tensor:
         if "labels" in batch:
-            output = self.model(**batch)
-            return _forgiving_loss(output.logits, batch["labels"]) if self.model.scorer else output.loss
+            if self.model.scorer is None:
+                return self.model(**batch).loss
+            return _forgiving_loss(self.model(**batch | {"labels": None}).logits, batch["labels"])
         # Telling a word from random others teaches its mutual information with the context, free of its frequency.
         contexts, targets = (vectors.unflatten(0, (-1, GROUP)) for vectors in self.model.aggregate(**batch))
         logits = (contexts @ targets.mT).flatten(0, 1)
