@@ -80,7 +80,7 @@ def _likeliest(scored: _Scored | None) -> torch.Tensor:
 
 
 def _tax(right: _Scored | None, priors: torch.Tensor, threshold: float, allowed: int) -> float:
-    """The least with which right text gets at most so many changes."""
+    """The least with which right text gets at most so many changes, or the highest if untaxed changes exceed that."""
     if not right:
         return 0.0
 

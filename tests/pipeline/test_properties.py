@@ -16,6 +16,7 @@ PIECES = [
     *(" ", " ", " ", " ", " ", "\n", "\r\n", "\r", ".", ",", "’", "`", "\n```\n", "<b>", "/", "-"),
     *("id.iot", "f r e e", "$cam", "impor-\n", "tant", "\ufb01", "letmeknow", "don;t", "|", "*", "𝐚𝐛", "\xad"),
     *("dont'", "presiden-\n", "tial", "comp7uter", "2 gm", "lt", "ter mi ", "nto", "ipossible", "br****ant", "i5"),
+    *("eciency", "nally"),
 ]
 texts = st.lists(st.sampled_from(PIECES) | st.text(st.characters(), max_size=3), max_size=30).map("".join)
 noises = st.sampled_from(NOISES)
@@ -37,6 +38,13 @@ def test_corrections_rebuild_the_output(denoise, text, options):
 @given(st.lists(texts, max_size=6), st.none() | st.integers(1, 4), options)
 def test_batching_changes_nothing(denoise, batch, batch_size, options):
     assert denoise(batch, batch_size=batch_size, **options) == [denoise(text, **options)[0] for text in batch]
+
+
+@pytest.mark.parametrize("noise", NOISES)
+@pytest.mark.parametrize("before", ["a list-", "a list- ", "it was origi", "the end."])
+def test_a_text_does_not_go_on_from_the_one_before_it(denoise, before, noise):
+    for text in ("eciency was low", "nally agreed", "tial race", "lt was late"):
+        assert denoise([before, text], noise=noise)[1:] == denoise(text, noise=noise)
 
 
 @given(texts, options)

@@ -12,7 +12,7 @@ from transformers import AutoModel, AutoTokenizer
 from hf_firo import FiroConfig, FiroForTextDenoising
 from hf_firo.engine.priors import KINDS
 from hf_firo.noise.corruption import Slip
-from hf_firo.training.fitting import _Scored, _tax
+from hf_firo.training.fitting import _TAXES, _Scored, _tax
 from hf_firo.training.loop import _forgiving_loss
 from hf_firo.training.rare_words import RareWords
 from hf_firo.training.real_typos import Sentence, read_sentences, without_held_out
@@ -64,6 +64,7 @@ def test_a_budget_of_damage_taxes_only_the_risky_changes():
     places = torch.tensor([[doubt, slot] for doubt in range(4) for slot in range(2)])
     right = _Scored(torch.tensor([0, 2.99, 0, 1.99, 0, -1, 0, 9]), kinds, places, torch.zeros(4, dtype=torch.long))
     assert [_tax(right, torch.zeros(len(KINDS)), 0.5, allowed) for allowed in (1, 2, 3)] == [3, 2, 0]
+    assert _tax(right, torch.zeros(len(KINDS)), 0.5, 0) == _TAXES[-1]
 
 
 def test_the_corpus_own_typos_do_not_cap_the_confidence():

@@ -32,7 +32,8 @@ def _is_piece(token: int, meant: str, scene: Scene) -> bool:
     """Whether it may be the rest of a word: `origi nally`, `fi nally`, or after a hyphen or a sign for its ligature."""
     tokens, text = scene.tokens, scene.page.text
     start, end = tokens.starts.item(token), tokens.ends.item(token)
-    if _CUT.search(text, max(start - MAX_BREAK, 0), start):
+    cut = _CUT.search(text, max(start - MAX_BREAK, 0), start)
+    if cut and not scene.page.seams[cut.start() : start].any():
         return True
     before, after = (fold(text[tokens.starts[at] : tokens.ends[at]]).strip() for at in (token - 1, token + 1))
     own, ids = fold(text[start:end]), scene.lexicon.vocabulary.ids
