@@ -1,29 +1,18 @@
 """The logits of a text-classification pipeline, for many texts at once."""
 
-import platform
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
 import torch
-from torch.overrides import TorchFunctionMode
 from transformers import PreTrainedModel, TextClassificationPipeline
 
+from hf_firo.certification.shortcuts import QuickLinear, first_token_layers
 from hf_firo.guarding.classifiers import Texts, token_limit
 
 _CPU_TOKENS, _ACCELERATOR_TOKENS = 2048, 32768
-
-
-class _OneDnnLinear(TorchFunctionMode):
-    """Linear layers by the kernel that `torch.compile` takes, still in float32. On AMD's cores it is twice as fast."""
-
-    def __torch_function__(self, function: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        is_plain = function is torch.nn.functional.linear and len(args) == 3 and set(types) <= {torch.Tensor}
-        if is_plain and args[0].dtype == torch.float32 and args[0].dim() > 1:
-            return torch.ops.mkldnn._linear_pointwise(*args, "none", [], "")
-        return function(*args, **kwargs or {})
 
 
 class PipelineScores:
@@ -57,6 +46,7 @@ class PipelineScores:
             and not any("quantized" in type(module).__module__ for module in model.modules())
         )
         self.is_on_cpu = pipeline.device.type == "cpu"
+        self._first_only = first_token_layers(model) if self._can_batch else []
 
     def is_too_long(self, texts: Texts) -> bool:
         return len(self._pipeline.tokenizer(*texts, verbose=False)["input_ids"]) > self.limit
@@ -87,8 +77,7 @@ class PipelineScores:
     def _batch(self, rows: list[dict[str, list[int]]]) -> np.ndarray:
         pipeline = self._pipeline
         inputs = {name: torch.from_numpy(np.array([row[name] for row in rows], np.int64)) for name in rows[0]}
-        has_onednn = self.is_on_cpu and torch.backends.mkldnn.is_available() and platform.machine() == "x86_64"
-        with _OneDnnLinear() if has_onednn else nullcontext():
+        with QuickLinear(self._first_only) if self.is_on_cpu else nullcontext():
             return pipeline.forward(inputs)["logits"].float().numpy()
 
     def _near_ties(self, logits: np.ndarray) -> np.ndarray:
