@@ -20,7 +20,7 @@ from textattack.shared.utils import set_seed
 from tqdm import tqdm
 from transformers import AutoModelForSequenceClassification, AutoTokenizer, pipeline
 
-from hf_firo import DEFAULT_MODEL
+from hf_firo import DEFAULT_MODEL, load_guarded
 from hf_firo.attacks import DefendedModelWrapper, FiroBlackBox, FiroDisguise, FiroWhiteBox, read_examples
 from hf_firo.experiments.backbones import Classifier
 from hf_firo.hardening.hardware import quickest_precision
@@ -29,7 +29,7 @@ from hf_firo.hardening.workspace import weights_digest
 OUR_RECIPES = {"black-box": FiroBlackBox, "white-box": FiroWhiteBox, "disguise": FiroDisguise}
 STOCK_RECIPES = {"deepwordbug": DeepWordBugGao2018, "pruthi": Pruthi2019}
 # The last is the denoiser with protect=False.
-DEFENCES = ["none", "firo", "firo-no-protect"]
+DEFENCES, SAVED = ["none", "firo", "firo-no-protect"], "saved"
 
 
 class CachedClassifier(ModelWrapper):
@@ -74,7 +74,7 @@ def main() -> None:
     add("data", help="a labelled file, such as SST-2's validation set")
     add("--examples", type=int, default=200, help="how many, from the start of the file")
     add("--recipes", nargs="+", choices=[*OUR_RECIPES, *STOCK_RECIPES], default=[*OUR_RECIPES, *STOCK_RECIPES])
-    add("--defences", nargs="+", choices=DEFENCES, default=DEFENCES)
+    add("--defences", nargs="+", choices=[*DEFENCES, SAVED], default=DEFENCES, help="saved: --model's own guard")
     add("--model", default="distilbert/distilbert-base-uncased-finetuned-sst-2-english")
     add("--denoiser", default=DEFAULT_MODEL)
     add("--noise", default="attack")
@@ -91,6 +91,8 @@ def main() -> None:
     denoiser = pipeline("text-denoising", model=given.denoiser, noise=given.noise, noise_rate=given.noise_rate)
     models["firo"] = DefendedModelWrapper(models["none"], denoiser)
     models["firo-no-protect"] = DefendedModelWrapper(models["none"], partial(denoiser, protect=False))
+    if SAVED in given.defences:
+        models[SAVED] = DefendedModelWrapper(models["none"], load_guarded(given.model))
     for recipe in given.recipes:
         for defence in given.defences:
             if recipe in OUR_RECIPES:

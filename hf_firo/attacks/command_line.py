@@ -12,6 +12,7 @@ from textattack.attack_recipes import AttackRecipe
 from textattack.datasets import Dataset
 from textattack.models.wrappers import HuggingFaceModelWrapper, ModelWrapper
 from transformers import pipeline
+from transformers.utils import has_file
 
 from hf_firo.attacks import samples
 from hf_firo.attacks.csv_log import log_manager
@@ -20,6 +21,8 @@ from hf_firo.attacks.examples import as_dataset
 from hf_firo.attacks.recipes import FiroBlackBox, FiroDisguise, FiroExhaustive, FiroNER, FiroWhiteBox
 from hf_firo.attacks.wrappers import DefendedModelWrapper, EntityModelWrapper, padding_to_longest
 from hf_firo.data.labelled_files import TAGGED_COLUMNS, LabelledRows, class_columns
+from hf_firo.guarding.guards import load_guarded
+from hf_firo.guarding.saving import DESCRIPTION
 from hf_firo.noise.english import checked_kinds
 from hf_firo.pipeline.denoiser import Denoiser
 
@@ -45,6 +48,14 @@ def defended(model: ModelWrapper, denoiser: str | None = None, **options: Any) -
     given = {name: value for name, value in options.items() if value is not None}
     given.setdefault("noise", "attack")
     return DefendedModelWrapper(model, Denoiser(denoiser, **given))
+
+
+def _as_asked(model: ModelWrapper, name: str | None, given: argparse.Namespace) -> ModelWrapper:
+    """A saved guard is attacked as it was saved, unless a flag describes another defence."""
+    flags = {flag: getattr(given, flag) for flag in ("denoiser", "noise", "noise_rate", "protect")}
+    if name and set(flags.values()) == {None} and has_file(name, DESCRIPTION):
+        return DefendedModelWrapper(model, load_guarded(name))
+    return model if given.denoiser == "none" else defended(model, **flags)
 
 
 def load_tagger(name: str) -> EntityModelWrapper:
@@ -133,8 +144,7 @@ def attack(given: argparse.Namespace) -> None:
     else:
         model = padding_to_longest(stock._create_model_from_args(stock))
     dataset = None if stock.interactive else _dataset(rows, model, stock, recipe is FiroNER)
-    if given.denoiser != "none":
-        model = defended(model, given.denoiser, noise=given.noise, noise_rate=given.noise_rate, protect=given.protect)
+    model = _as_asked(model, stock.model_from_huggingface, given)
     if recipe is None:
         built = stock._create_attack_from_args(stock, model)
     else:

@@ -9,6 +9,7 @@ import torch
 from textattack.models.wrappers import HuggingFaceModelWrapper, ModelWrapper
 from transformers import TokenClassificationPipeline
 
+from hf_firo.guarding.base import Guard
 from hf_firo.guarding.offsets import has_offsets, with_original_offsets
 from hf_firo.pipeline.denoisers import AnyDenoiser, checked_denoiser, run_denoiser
 
@@ -51,12 +52,15 @@ class DefendedModelWrapper(ModelWrapper):
 
     Args:
         model_wrapper: The model. A Hugging Face one then pads less, where that changes no score.
-        denoiser: A `text-denoising` pipeline, or a function from a list of texts to a list of texts.
+        denoiser: A `text-denoising` pipeline, or a function from a list of texts to a list of texts. Of a guard, its
+            denoiser and its mask apply.
     """
 
-    def __init__(self, model_wrapper: ModelWrapper, denoiser: AnyDenoiser) -> None:
+    def __init__(self, model_wrapper: ModelWrapper, denoiser: AnyDenoiser | Guard) -> None:
         self.bare = padding_to_longest(model_wrapper)
         self.model = model_wrapper.model
+        if isinstance(denoiser, Guard):
+            denoiser = denoiser.gate.read if denoiser.mask else denoiser.denoiser
         self.denoiser = checked_denoiser(denoiser)
 
     def __call__(self, text_input_list: Sequence[str | tuple[str, ...]], **kwargs: Any) -> Any:

@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--denoiser",
         metavar="MODEL",
-        help="a model folder or Hub id, or none for the bare model (default: the built-in English model)",
+        help="a model folder or Hub id, or none for the bare model (default: a saved guard's, or the built-in one)",
     )
     add("--noise", choices=NOISES, help="of the denoiser (default: attack)")
     add("--noise-rate", type=float, help="the share of wrong words that it expects (default: that of --noise)")

@@ -12,6 +12,7 @@ pytest.importorskip("textattack")
 
 from textattack.commands import textattack_cli
 
+from hf_firo import guard
 from hf_firo.attacks import command_line, read_examples
 from hf_firo.cli import main
 
@@ -99,6 +100,16 @@ def test_firo_attack_sets_the_denoisers_noise(flags, options, classifier_name):
     with mock.patch.object(command_line, "Denoiser", wraps=command_line.Denoiser) as load:
         assert main(["attack", "--model-from-huggingface", classifier_name, "-n", "1", "-q", "2", *flags.split()]) == 0
     load.assert_called_once_with(None, **options)
+
+
+@pytest.mark.parametrize(("flags", "read"), [([], "a [MASK] film"), (["--noise", "human"], "a qzxvjkw film")])
+def test_firo_attack_meets_a_saved_guard_as_it_was_saved(flags, read, sentiment, data, tmp_path):
+    guard(sentiment, noise="attack", mask=True).save_pretrained(tmp_path / "safe")
+    given = ["--model-from-huggingface", str(tmp_path / "safe"), "--data", data({"text": "a qzxvjkw film", "label": 1})]
+    wrapper = command_line.HuggingFaceModelWrapper
+    with mock.patch.object(wrapper, "__call__", autospec=True, side_effect=wrapper.__call__) as call:
+        assert main(["attack", *given, "--recipe", "firo-white-box", "-q", "1", *flags]) == 0
+    assert call.call_args.args[1] == [read]
 
 
 def test_firo_attack_takes_the_kinds_of_disguise(classifier_name, data, tmp_path):
