@@ -60,7 +60,7 @@ class DefendedModelWrapper(ModelWrapper):
         self.bare = padding_to_longest(model_wrapper)
         self.model = model_wrapper.model
         if isinstance(denoiser, Guard):
-            denoiser = denoiser.gate.read if denoiser.mask else denoiser.denoiser
+            denoiser = denoiser.read if denoiser.mask else denoiser.denoiser
         self.denoiser = checked_denoiser(denoiser)
 
     def __call__(self, text_input_list: Sequence[str | tuple[str, ...]], **kwargs: Any) -> Any:
