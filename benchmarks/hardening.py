@@ -9,9 +9,9 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
 from pathlib import Path
-from random import Random
 
 import torch
+from disguise_search import NEW_KINDS, survives_disguises
 
 import hf_firo
 from hf_firo.auditing import measuring
@@ -19,15 +19,13 @@ from hf_firo.auditing.intervals import share
 from hf_firo.certification.examples import checked_answers, read_examples
 from hf_firo.certification.loading import load_model
 from hf_firo.certification.targets import Target
-from hf_firo.evaluation.beam import Beam
-from hf_firo.hardening.augmenting import disguised
 from hf_firo.hardening.settings import Settings
 from hf_firo.hardening.teaching import teach
 from hf_firo.noise.disguises import KINDS
-from hf_firo.noise.edited_texts import edited, find_words
-from hf_firo.noise.edits import is_editable
 
-BEAM_WORDS, BEAM_WIDTH, TEXTS_IN_A_JOB = 7, 5, 4
+TEXTS_IN_A_JOB = 4
+SEARCHES = {"known_kinds": KINDS, "new_kinds": list(NEW_KINDS)}
+MEASURES = [*measuring.MEASURES, *SEARCHES]
 MODELS_HELP = "a model or a saved guard; guarded:MODEL and masked:MODEL put a model behind the denoiser"
 
 
@@ -40,39 +38,18 @@ def target_of(name: str) -> Target:
     return Target.of(model, truncate=True)
 
 
-def survives_disguises(target: Target, texts, truth, kinds) -> bool:
-    """The search of white-box `firo-disguise`, with draws of its own, so that it needs no TextAttack."""
-    random = Random(ascii(texts))
-    words = [word for word in find_words(texts) if is_editable(word.text)]
-    offers = (
-        [edit for kind in kinds if (edit := disguised(texts, word, kind, random)).text != edit.word.text]
-        for word in random.sample(words, len(words))
-    )
-    steps = [lambda kept, own=own: [(*kept, edit) for edit in own] for own in offers if own][:BEAM_WORDS]
-    beam, tried = Beam((), steps, BEAM_WIDTH), [()]
-    while tried:
-        reads = target.reaching([edited(texts, edits) for edits in tried])
-        distinct = list(dict.fromkeys(reads))
-        harms = dict(zip(distinct, target.harm(target.scores(distinct), truth), strict=True))
-        if max(harms.values()) > 0:
-            return False
-        beam.keep(tried, [harms[read] for read in reads])
-        tried = beam.next_level()
-    return True
-
-
-def outcomes(kinds, deadline, job) -> list[dict[str, bool]]:
+def outcomes(measures, deadline, job) -> list[dict[str, bool]]:
     name, rows = job
     if time.time() > deadline:
         return []
     torch.set_num_threads(1)
     target, (examples, truths) = target_of(name), zip(*rows, strict=True)
-    plan = measuring.Plan(measuring.MEASURES, 1, kinds, 0)
+    plan = measuring.Plan(measures, 1, KINDS, 0)
     found = measuring.measure([target], examples, truths.__getitem__, plan, math.inf, progress=False)
     return [
         {measure: own[number].outcomes[0] == "right" for measure, own in found.items()}
-        | {"disguise_search": survives_disguises(target, texts, truth, kinds)}
-        for number, (texts, truth) in enumerate(rows)
+        | {search: survives_disguises(target, *row, kinds) for search, kinds in SEARCHES.items() if search in measures}
+        for number, row in enumerate(rows)
     ]
 
 
@@ -92,7 +69,8 @@ def measure(arguments) -> dict:
         for start in range(0, len(rows), TEXTS_IN_A_JOB)
         for name in (names if start < arguments.first else arguments.models)
     ]
-    found, work = {name: [] for name in names}, partial(outcomes, arguments.kinds, time.time() + arguments.time_limit)
+    found = {name: [] for name in names}
+    work = partial(outcomes, arguments.measures, time.time() + arguments.time_limit)
     with ProcessPoolExecutor(arguments.processes, multiprocessing.get_context("spawn")) as pool:
         for (name, _), own in zip(jobs, pool.map(work, jobs), strict=True):
             found[name] += own
@@ -145,7 +123,7 @@ if __name__ == "__main__":
     add("models", nargs="+", help=MODELS_HELP)
     add("--briefly", nargs="+", default=[], help="more models, for only the first texts")
     add("--first", type=int, default=200, help="how many those are")
-    add("--kinds", nargs="+", choices=KINDS, default=KINDS)
+    add("--measures", nargs="+", choices=MEASURES, default=MEASURES)
     add("--processes", type=int, default=1)
     add("--time-limit", type=float, default=math.inf)
     add = command(evasions)
