@@ -52,12 +52,12 @@ def test_the_output_is_a_guard_with_its_options_and_a_bare_model(run):
     assert bare("the film was awful and dull")[0]["label"] == "negative"
 
 
-def test_the_benchmark_script_fails_a_wrong_answer_under_every_measure(run):
-    script = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/hardening.py"))
+def test_the_benchmark_script_fails_a_wrong_answer_under_every_measure(run, monkeypatch):
+    monkeypatch.syspath_prepend(benchmarks := Path(__file__).parents[2] / "benchmarks")
+    script = runpy.run_path(str(benchmarks / "hardening.py"))
     rows = [(("the film was good and fine",), frozenset([label])) for label in (1, 0)]
-    right, wrong = script["outcomes"](["invisible"], float("inf"), (str(run[0] / "safe"), rows))
-    assert right["clean"] and right["disguise_search"]
-    assert not any(wrong.values())
+    right, wrong = script["outcomes"](script["MEASURES"], float("inf"), (str(run[0] / "safe"), rows))
+    assert right["clean"] and wrong == dict.fromkeys(script["MEASURES"], False)
 
 
 def test_the_card_and_the_figures_hold_no_text_and_no_path(run, brittle):
