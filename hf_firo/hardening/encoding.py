@@ -1,5 +1,7 @@
 """Tokenise many short texts once, and classify any of them in batches of like length."""
 
+import copy
+import inspect
 from collections.abc import Mapping, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
@@ -18,6 +20,15 @@ _CPU_PADDING = 0.25
 class Encoded(NamedTuple):
     inputs: Mapping[str, np.ndarray]  # padded on the right
     lengths: np.ndarray
+
+
+def fitted_tokenizer(tokenizer: Any, model: Any) -> Any:
+    """One that is saved without token types if the model reads none. transformers 5 ignores those, but 4 refuses."""
+    if any("token_type_ids" in inspect.signature(part.forward).parameters for part in (model, model.base_model)):
+        return tokenizer
+    fitted, names = copy.copy(tokenizer), [name for name in tokenizer.model_input_names if name != "token_type_ids"]
+    fitted.model_input_names, fitted.init_kwargs = names, tokenizer.init_kwargs | {"model_input_names": names}
+    return fitted
 
 
 class Encoder:

@@ -17,7 +17,7 @@ from hf_firo._files import read_json, write_json
 from hf_firo.certification.targets import Answer, Target
 from hf_firo.guarding.classifiers import Texts
 from hf_firo.guarding.masking import mask_token_of
-from hf_firo.hardening.encoding import Encoder
+from hf_firo.hardening.encoding import Encoder, fitted_tokenizer
 from hf_firo.hardening.hard_edits import HardEdits
 from hf_firo.hardening.hardware import computing_in, for_device, quickest_precision
 from hf_firo.hardening.lessons import Batch, Lessons
@@ -85,6 +85,7 @@ def teach(
         return DataLoader(lessons, None, sampler=numbers, num_workers=own.workers, collate_fn=_as_is)  # type: ignore[arg-type]
 
     hardened = copy.copy(classifier)
+    hardened.tokenizer = fitted_tokenizer(tokenizer, original)
     hardened.model = model = copy.deepcopy(original).float().requires_grad_()
     plan = Plan(
         own.learning_rate, steps, own.time_limit - prepared["seconds"], own.seed, False, precision, processes > 1

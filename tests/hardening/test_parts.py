@@ -2,11 +2,11 @@ from random import Random
 
 import pytest
 import torch
-from transformers import AutoModelForSequenceClassification, AutoTokenizer, FNetConfig, GPT2Config
+from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer, FNetConfig, GPT2Config
 
 import hf_firo
 from hf_firo.hardening import loop
-from hf_firo.hardening.encoding import Encoder
+from hf_firo.hardening.encoding import Encoder, fitted_tokenizer
 from hf_firo.hardening.hard_edits import HardEdits
 from hf_firo.hardening.pieces import Pieces
 from hf_firo.hardening.sway import Sway, keys_of
@@ -75,3 +75,12 @@ def test_the_schedule_and_the_end_follow_the_clock_across_an_interruption(tmp_pa
         loop.fine_tune(model, loss, lambda _: range(10), plan, tmp_path / "checkpoint")
     assert loop.fine_tune(model, loss, lambda step: range(step, 10**6), plan, tmp_path / "checkpoint") == (20, 1000)
     assert weights[-2] - weights[-1] < 0.2 * (weights[2] - weights[3])
+
+
+@pytest.mark.parametrize(("kind", "has_types"), [("distilbert", False), ("bert", True)])
+def test_a_saved_tokenizer_gives_token_types_only_to_a_model_that_reads_them(tiny_backbone, tmp_path, kind, has_types):
+    tokenizer = AutoTokenizer.from_pretrained(tiny_backbone)
+    config = AutoConfig.for_model(kind, hidden_size=8, num_hidden_layers=1, num_attention_heads=1, vocab_size=8)
+    fitted_tokenizer(tokenizer, AutoModelForSequenceClassification.from_config(config)).save_pretrained(tmp_path)
+    assert ("token_type_ids" in AutoTokenizer.from_pretrained(tmp_path)("good")) == has_types
+    assert "token_type_ids" in tokenizer("good")
