@@ -1,5 +1,6 @@
 """The loss: how far the answers to a clean text and to its worst edit are from the original model's."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from hf_firo.hardening.encoding import Encoded
 from hf_firo.hardening.lessons import Batch, Lesson, Lessons
 from hf_firo.hardening.sway import Sway, keys_of
 from hf_firo.noise.edited_texts import Edit, edited
@@ -19,9 +21,21 @@ _LABEL_CHANCE = 0.8
 
 
 class Objective:
-    """Of each lesson, `tries` reads are classified to find the worst. None stands for all."""
+    """Of each lesson, `tries` reads are classified to find the worst. None stands for all.
 
-    def __init__(self, model: Any, original: Any, lessons: Lessons, multi_label: bool, tries: int | None) -> None:
+    `alarms` are the classes that the model detects, such as abuse. It is never taught to overlook one.
+    """
+
+    def __init__(
+        self,
+        model: Any,
+        original: Any,
+        lessons: Lessons,
+        multi_label: bool,
+        tries: int | None,
+        alarms: Sequence[int] = (),
+    ) -> None:
+        self._alarms = list(alarms)
         self._model, self._original, self._lessons, self._multi_label = model, original, lessons, multi_label
         self._tries, self._logits, self._sway = tries, lessons.encoder.logits, Sway(lessons.seed)
 
@@ -45,6 +59,20 @@ class Objective:
                     if (chance := float(chances[label])) < _LABEL_CHANCE:
                         chances.mul_((1 - _LABEL_CHANCE) / (1 - chance))[label] = _LABEL_CHANCE
         return targets.to(self._model.device)
+
+    @torch.no_grad()
+    def _edited_targets(self, reads: Encoded, targets: Tensor) -> Tensor:
+        """An edit can make an insult of a harmless word. The original's alarm at that is right, and stays."""
+        if not self._alarms:
+            return targets
+        rows = range(len(targets), 2 * len(targets))
+        own = self._log_chances(self._logits(self._original, reads, rows)).exp()
+        if self._multi_label:
+            is_raised = own[:, :, 1:] > targets[:, :, 1:].clamp(min=0.5)
+        else:
+            is_alarm = torch.isin(own.argmax(2, keepdim=True), torch.tensor(self._alarms, device=own.device))
+            is_raised = is_alarm & (own.argmax(2) != targets.argmax(2))[:, None]
+        return torch.where(is_raised, own, targets)
 
     def _search(self, batch: Batch, targets: Tensor) -> list[dict[int, float]]:
         """For each lesson, the loss of its clean read and of the others that were tried, by their places."""
@@ -74,9 +102,9 @@ class Objective:
         # Or the weights that were cast just now, without gradients, would be used again.
         torch.clear_autocast_cache()
         worst = [edited(one.texts, _worst_edits(one, own)) for one, own in zip(batch.lessons, found, strict=True)]
-        reads = [lesson.reads[0] for lesson in batch.lessons] + self._lessons.read(worst)
-        logits = self._logits(self._model, self._lessons.encoder(reads))
-        clean, attacked = self._losses(logits, targets.repeat(2, 1, 1)).view(2, -1).mean(1)
+        reads = self._lessons.encoder([lesson.reads[0] for lesson in batch.lessons] + self._lessons.read(worst))
+        both = torch.cat([targets, self._edited_targets(reads, targets)])
+        clean, attacked = self._losses(self._logits(self._model, reads), both).view(2, -1).mean(1)
         return _TEMPERATURE**2 * ((1 - _WORST_SHARE) * clean + _WORST_SHARE * attacked)
 
 

@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
+from random import Random
 from time import monotonic
 from typing import Any
 
@@ -27,6 +28,8 @@ from hf_firo.hardening.pieces import Pieces
 from hf_firo.hardening.settings import Settings
 
 _TRIAL_SHARE_OF_TIME, _TRIAL_BATCHES, _TRIAL_WORDS = 0.1, 10, 100
+# A class is rare below this part of an even share.
+_RARE, _COUNTED_WORDS = 0.5, 4000
 
 
 def _mask_helps(model: Any, lessons: Lessons, multi_label: bool, seconds: float) -> bool:
@@ -39,6 +42,17 @@ def _mask_helps(model: Any, lessons: Lessons, multi_label: bool, seconds: float)
         if monotonic() > deadline:
             break
     return gain > 0
+
+
+@torch.no_grad()
+def _alarms(model: Any, lessons: Lessons, multi_label: bool) -> list[int]:
+    """The classes that the model detects: each of several labels, or else those that it seldom answers."""
+    classes = model.config.num_labels
+    if multi_label:
+        return list(range(classes))
+    pieces = [piece for _, piece in lessons.pieces.draw(_COUNTED_WORDS, Random(lessons.seed))]
+    counts = lessons.encoder.logits(model, lessons.encoder(pieces)).argmax(1).bincount(minlength=classes)
+    return [number for number, count in enumerate(counts.tolist()) if count < _RARE * len(pieces) / classes]
 
 
 def _as_is(batch: Batch) -> Batch:
@@ -74,7 +88,8 @@ def teach(
         with computing_in(precision, device):
             seconds = _TRIAL_SHARE_OF_TIME * own.time_limit
             is_masked = own.mask is True or (mask and _mask_helps(original, lessons, multi_label, seconds))
-        write_json(work / "prepared.json", {"mask": mask if is_masked else None, "seconds": monotonic() - began})
+            found = {"mask": mask if is_masked else None, "alarms": _alarms(original, lessons, multi_label)}
+        write_json(work / "prepared.json", found | {"seconds": monotonic() - began})
     state.wait_for_everyone()
     prepared, processes = read_json(work / "prepared.json"), state.num_processes
     lessons = replace(lessons, mask=prepared["mask"])
@@ -90,11 +105,12 @@ def teach(
     plan = Plan(
         own.learning_rate, steps, own.time_limit - prepared["seconds"], own.seed, False, precision, processes > 1
     )
-    objective = Objective(model, original, lessons, multi_label, own.tries)
+    objective = Objective(model, original, lessons, multi_label, own.tries, prepared["alarms"])
     spent = fine_tune(model, objective, batches_from, plan, work / "checkpoint.safetensors", progress)
     return hardened, asdict(own) | {
         "time_limit": own.time_limit if math.isfinite(own.time_limit) else None,
         "mask": lessons.mask,
+        "alarms": prepared["alarms"],
         "texts": len(examples),
         "labelled": labels is not None,
         "steps": spent.steps,
