@@ -46,7 +46,7 @@ class PipelineScores:
             and not any("quantized" in type(module).__module__ for module in model.modules())
         )
         self.is_on_cpu = pipeline.device.type == "cpu"
-        self._first_only = first_token_layers(model) if self._can_batch else []
+        self._first_only = first_token_layers(model) if self._can_batch and self.is_on_cpu else []
 
     def is_too_long(self, texts: Texts) -> bool:
         return len(self._pipeline.tokenizer(*texts, verbose=False)["input_ids"]) > self.limit

@@ -1,5 +1,6 @@
 """Quicker ways for a CPU to the same logits. They leave the model as it is."""
 
+import copy
 import platform
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -17,14 +18,21 @@ _FIRST_TOKEN_MODELS = {
 }
 
 
+def _is_as_built(model: Any) -> bool:
+    """Whether it has just the modules that transformers builds from its config, and none is hooked or patched."""
+    if not type(model).__module__.startswith("transformers."):
+        return False
+    with torch.device("meta"):
+        fresh = type(model)(copy.deepcopy(model.config))
+    own, built = ([(name, type(part)) for name, part in one.named_modules()] for one in (model, fresh))
+    return own == built and not any(
+        part._forward_hooks or part._forward_pre_hooks or "forward" in vars(part) for part in model.modules()
+    )
+
+
 def first_token_layers(model: Any) -> list[nn.Module]:
     """The linear layers of which only the first token's output reaches the logits. None in a model that was altered."""
-    is_stock = all(
-        type(module).__module__.startswith(("transformers.", "torch.nn."))
-        and not (module._forward_hooks or module._forward_pre_hooks or "forward" in vars(module))
-        for module in model.modules()
-    )
-    if not is_stock or model.config.model_type not in _FIRST_TOKEN_MODELS:
+    if model.config.model_type not in _FIRST_TOKEN_MODELS or not _is_as_built(model):
         return []
     layers, parts = _FIRST_TOKEN_MODELS[model.config.model_type]
     last = [model.base_model.get_submodule(layers)[-1].get_submodule(part) for part in parts]

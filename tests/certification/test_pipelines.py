@@ -46,11 +46,14 @@ class MeanPooler(torch.nn.Module):
     "alter",
     [
         lambda bert: setattr(bert, "pooler", MeanPooler()),
+        lambda bert: setattr(
+            bert, "pooler", torch.nn.Sequential(torch.nn.AdaptiveAvgPool2d((1, 16)), torch.nn.Flatten())
+        ),
         lambda bert: setattr(bert.pooler, "forward", MeanPooler().forward),
         lambda bert: bert.pooler.register_forward_pre_hook(lambda _, given: given[0].flip(1)),
         lambda bert: setattr(bert.encoder.layer, "0", bert.encoder.layer[-1]),
     ],
-    ids=["module", "method", "hook", "shared layer"],
+    ids=["module", "torch modules", "method", "hook", "shared layer"],
 )
 def test_an_altered_encoder_keeps_its_logits(tiny_backbone, alter):
     own = classifier(tiny_backbone, "bert")
