@@ -58,6 +58,7 @@ def test_the_benchmark_script_fails_a_wrong_answer_under_every_measure(run, monk
     rows = [(("the film was good and fine",), frozenset([label])) for label in (1, 0)]
     right, wrong = script["outcomes"](script["MEASURES"], float("inf"), (str(run[0] / "safe"), rows))
     assert right["clean"] and wrong == dict.fromkeys(script["MEASURES"], False)
+    assert script["survives_disguises"](script["target_of"](str(run[0] / "safe")), *rows[0], ["invisible"])
 
 
 def test_the_card_and_the_figures_hold_no_text_and_no_path(run, brittle):
