@@ -32,7 +32,7 @@ MODELS_HELP = "a model or a saved guard; guarded:MODEL and masked:MODEL put a mo
 @cache
 def target_of(name: str) -> Target:
     guarding, _, path = name.rpartition(":")
-    model = load_model(path)
+    model = load_model(path, "cuda" if torch.cuda.is_available() else "cpu")
     if guarding:
         model = hf_firo.guard(model, noise="attack", mask=guarding == "masked")
     return Target.of(model, truncate=True)

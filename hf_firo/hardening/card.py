@@ -46,11 +46,27 @@ rewrites the text, may still change the answer. The original model's licence, bi
 """
 
 
-def _judgement(measures: dict[str, Any]) -> str:
-    gains = [measures[name]["gain"] for name in ("certified", "exhaustive") if measures[name]["gain"]]
-    if not gains:
+def _gains(figures: dict[str, Any]) -> list[dict[str, float]]:
+    return [gain for name in ("certified", "exhaustive") if (gain := figures["measures"][name]["gain"])]
+
+
+def _loses_more_than_it_gains(figures: dict[str, Any]) -> bool:
+    clean, gains = figures["measures"]["clean"]["gain"], _gains(figures)
+    return bool(clean and gains and -clean["value"] > max(0, *(gain["value"] for gain in gains)))
+
+
+def _misses_more(alarms: dict[str, Any]) -> bool:
+    """On clean text the original has all its own alarms, so there any model can only lose."""
+    noisy = [own["gain"] for name, own in alarms["measures"].items() if name != "clean" and own["gain"]]
+    return any(gain["high"] < 0 for gain in noisy) or _loses_more_than_it_gains(alarms)
+
+
+def _judgement(figures: dict[str, Any], alarms: dict[str, Any] | None) -> str:
+    if alarms and _misses_more(alarms):
+        return "The hardened model misses more of what the original detects. Keep the original, or try more time."
+    if not (gains := _gains(figures) + (_gains(alarms) if alarms else [])):
         return "Whether hardening helped is not known: no attack was finished in time. Try `firo audit` with more time."
-    if (clean := measures["clean"]["gain"]) and -clean["value"] > max(0, *(gain["value"] for gain in gains)):
+    if not alarms and _loses_more_than_it_gains(figures):
         return "Hardening did more harm than good. Keep the original, or try a lower learning_rate and more texts."
     if all(gain["low"] <= 0 for gain in gains):
         return "Hardening did not help measurably. Try more time and more texts, or measure on more texts."
@@ -59,18 +75,23 @@ def _judgement(measures: dict[str, Any]) -> str:
 
 def summary(folder: Path) -> str:
     saved = read_json(folder / FIGURES_FILE)
-    figures = saved["figures"]
+    figures, alarms = saved["figures"], saved["alarms"]
     quantity = "Accuracy" if figures["labelled"] else "Agreement with the original's answer on the clean text,"
-    return (
-        f"{_judgement(figures['measures'])} {saved['verdict']}\n\n"
-        f"{quantity} in per cent, with 95% intervals, on texts that it did not train on:\n\n"
-        f"{Audit('', saved['verdict'], {}, figures).table()}"
-    )
+    parts = [
+        f"{_judgement(figures, alarms)} {saved['verdict']}",
+        f"{quantity} in per cent, with 95% intervals, on texts that it did not train on:",
+        Audit("", "", {}, figures).table(),
+    ]
+    if alarms:
+        kept = "Of those in which the original detects something, the per cent that still raise an alarm:"
+        parts += kept, Audit("", "", {}, alarms).table()
+    return "\n\n".join(parts)
 
 
-def write_card(folder: Path, source: str, facts: dict[str, Any], audit: Audit) -> None:
-    figures = {name: audit.figures[name] for name in _PUBLIC}
-    write_json(folder / FIGURES_FILE, {"training": facts, "verdict": audit.verdict, "figures": figures})
+def write_card(folder: Path, source: str, facts: dict[str, Any], audit: Audit, of_alarms: Audit | None) -> None:
+    figures, alarms = (one and {name: one.figures[name] for name in _PUBLIC} for one in (audit, of_alarms))
+    saved = {"training": facts, "verdict": audit.verdict, "figures": figures, "alarms": alarms}
+    write_json(folder / FIGURES_FILE, saved)
     hub_id = source if re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", source) and not Path(source).exists() else None
     metadata = ModelCardData(
         base_model=hub_id, library_name="transformers", pipeline_tag="text-classification", tags=["hf-firo", "hardened"]

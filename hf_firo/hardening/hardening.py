@@ -17,12 +17,13 @@ from accelerate import PartialState
 from msgspec import Meta
 
 from hf_firo._files import read_json, staged, write_json
-from hf_firo.auditing.comparing import compare
 from hf_firo.certification.loading import load_model
 from hf_firo.certification.targets import Target
 from hf_firo.guarding.base import Guard
 from hf_firo.guarding.guards import guard, load_guarded
+from hf_firo.hardening.alarms import Alarms
 from hf_firo.hardening.card import summary, write_card
+from hf_firo.hardening.comparison import before_and_after
 from hf_firo.hardening.loop import DivergedError
 from hf_firo.hardening.settings import Settings
 from hf_firo.hardening.splitting import split
@@ -161,19 +162,18 @@ def harden(
             with staged(saved) as draft:
                 type(before)(hardened, replace(before.gate, mask=facts["mask"])).save_pretrained(draft)
     if state.is_main_process:
-        source = original.model.name_or_path
-        audit = compare(
-            {"Before": before, "After": load_guarded(saved, device=original.device)},
-            testing.examples,
-            testing.labels(target),
-            reference=original,
-            time_limit=report_limit,
+        source, facts = original.model.name_or_path, read_json(work / "facts.json")
+        audit, of_alarms = before_and_after(
+            before,
+            load_guarded(saved, device=original.device),
+            testing,
+            Alarms(facts["alarms"], target.multi_label),
+            report_limit,
+            Path(source).name or None,
             seed=settings.seed,
             progress=progress,
-            name=Path(source).name or None,
-            subjects=("the original behind the guard", "the hardened model"),
         )
-        write_card(saved, source, read_json(work / "facts.json"), audit)
+        write_card(saved, source, facts, audit, of_alarms)
         if page:
             audit.save(page)
         if output.exists():

@@ -4,7 +4,8 @@ transformers' `Trainer` would pickle its checkpoints, and cannot fit its schedul
 """
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from time import monotonic
@@ -56,6 +57,21 @@ class _Objective(nn.Module):
         self.model, self.forward = model, loss
 
 
+@contextmanager
+def _sparse_lookups(model: nn.Module, is_wanted: bool) -> Iterator[None]:
+    """Each call of the model would fill a gradient of a whole vocabulary, which is a sixth of a step on a CPU."""
+    tables = [part for part in model.modules() if is_wanted and type(part) is nn.Embedding and not part.sparse]
+    for table in tables:
+        table.sparse = True
+    try:
+        yield
+    finally:
+        for table in tables:
+            table.sparse = False
+            if table.weight.grad is not None:
+                table.weight.grad = table.weight.grad.to_dense()
+
+
 def fine_tune(
     model: nn.Module,
     loss: Callable[[Any], Tensor],
@@ -90,9 +106,10 @@ def fine_tune(
             optimizer.param_groups[0]["lr"] = plan.learning_rate * factor(share * _TICKS)
             # Dropout then depends on the step alone, so a resumed run equals an unbroken one.
             torch.manual_seed(plan.seed + step)
-            with computing_in(plan.precision, device):
-                value = objective(next(batches))
-            scaler.scale(value).backward()
+            with _sparse_lookups(model, device.type == "cpu" and not plan.shared):
+                with computing_in(plan.precision, device):
+                    value = objective(next(batches))
+                scaler.scale(value).backward()
             scaler.unscale_(optimizer)
             norm = nn.utils.clip_grad_norm_(model.parameters(), 1.0)
             scaler.step(optimizer)

@@ -16,6 +16,8 @@ from hf_firo.noise.edited_texts import Edit, edited
 # Soft targets keep the original's doubts, so no effort goes into answers that it was unsure of.
 _TEMPERATURE = 4.0
 _WORST_SHARE = 0.7
+_MISS_WEIGHT = 0.0
+_CLAMP = 0.5
 # At that temperature, about what a fine-tuned classifier gives an answer that it is sure of.
 _LABEL_CHANCE = 0.8
 
@@ -49,6 +51,15 @@ class Objective:
     def _losses(self, logits: Tensor, targets: Tensor) -> Tensor:
         return functional.kl_div(self._log_chances(logits), targets, reduction="none").sum((1, 2))
 
+    def _harms(self, logits: Tensor, targets: Tensor) -> Tensor:
+        """What the search goes by. If a text has some of several labels, only their loss is a harm."""
+        if not (self._multi_label and self._alarms):
+            return self._losses(logits, targets)
+        chances, is_given = self._log_chances(logits), targets[:, :, 1] > 0.5
+        losses = functional.kl_div(chances, targets, reduction="none").sum(2)
+        lost = losses * (is_given & (chances[:, :, 1].exp() < targets[:, :, 1]))
+        return torch.where(is_given.any(1), lost.sum(1), losses.sum(1))
+
     def _targets(self, batch: Batch) -> Tensor:
         """The original's chances, moved towards the label where it is wrong or unsure."""
         targets = self._log_chances(self._logits(self._original, batch.originals)).exp().cpu()
@@ -68,7 +79,7 @@ class Objective:
         rows = range(len(targets), 2 * len(targets))
         own = self._log_chances(self._logits(self._original, reads, rows)).exp()
         if self._multi_label:
-            is_raised = own[:, :, 1:] > targets[:, :, 1:].clamp(min=0.5)
+            is_raised = own[:, :, 1:] > targets[:, :, 1:].clamp(min=_CLAMP)
         else:
             is_alarm = torch.isin(own.argmax(2, keepdim=True), torch.tensor(self._alarms, device=own.device))
             is_raised = is_alarm & (own.argmax(2) != targets.argmax(2))[:, None]
@@ -84,7 +95,7 @@ class Objective:
         starts = np.cumsum([0, *(len(lesson.reads) for lesson in batch.lessons)]).tolist()
         rows = [starts[number] + place for number, places in enumerate(tried) for place in places]
         owners = [number for number, places in enumerate(tried) for _ in places]
-        losses = iter(self._losses(self._logits(self._model, batch.reads, rows), targets[owners]).tolist())
+        losses = iter(self._harms(self._logits(self._model, batch.reads, rows), targets[owners]).tolist())
         found = [{place: next(losses) for place in places} for places in tried]
         for own_keys, own in zip(keys, found, strict=False):
             for place in filter(None, own):
@@ -104,8 +115,10 @@ class Objective:
         worst = [edited(one.texts, _worst_edits(one, own)) for one, own in zip(batch.lessons, found, strict=True)]
         reads = self._lessons.encoder([lesson.reads[0] for lesson in batch.lessons] + self._lessons.read(worst))
         both = torch.cat([targets, self._edited_targets(reads, targets)])
-        clean, attacked = self._losses(self._logits(self._model, reads), both).view(2, -1).mean(1)
-        return _TEMPERATURE**2 * ((1 - _WORST_SHARE) * clean + _WORST_SHARE * attacked)
+        logits = self._logits(self._model, reads)
+        misses = (1 - (self._log_chances(logits * _TEMPERATURE).exp() * both).sum(2)).sum(1)
+        clean, attacked = (_TEMPERATURE**2 * self._losses(logits, both) + _MISS_WEIGHT * misses).view(2, -1).mean(1)
+        return (1 - _WORST_SHARE) * clean + _WORST_SHARE * attacked
 
 
 def _worst_edits(lesson: Lesson, losses: dict[int, float]) -> list[Edit]:

@@ -9,6 +9,9 @@ from hf_firo.guarding.classifiers import Texts
 _SHORTEST, _LONGEST = 4, 14
 # Some texts stay whole, for the sake of accuracy on clean text. So do pairs, whose pieces would not belong together.
 _WHOLE_SHARE, _WHOLE_WORDS, _WHOLE_CHARACTERS = 0.1, 64, 1000
+_FAVOURED_SHARE = 0.4
+# With the number of its example.
+Piece = tuple[int, Texts]
 
 
 def _piece(text: str, size: int, random: Random) -> str:
@@ -22,19 +25,26 @@ def _piece(text: str, size: int, random: Random) -> str:
 
 
 class Pieces:
-    def __init__(self, examples: Sequence[Texts]) -> None:
-        self.examples = examples
+    """The `favoured` pieces are drawn often, however few they are."""
+
+    def __init__(self, examples: Sequence[Texts], favoured: Sequence[Piece] = ()) -> None:
+        self.examples, self._favoured = examples, favoured
         self._bounds = list(accumulate(sum(len(text.split()) for text in texts) for texts in examples))
         self.words = self._bounds[-1]
 
-    def draw(self, words: int, random: Random) -> list[tuple[int, Texts]]:
-        """Pieces of about this many words in all, each with the number of its example."""
+    def _any(self, random: Random, sizes: tuple[int, int]) -> Piece:
+        if self._favoured and random.random() < _FAVOURED_SHARE:
+            return random.choice(self._favoured)
+        [number] = random.choices(range(len(self.examples)), cum_weights=self._bounds)
+        texts = self.examples[number]
+        is_whole = len(texts) > 1 or len(texts[0]) < 5 * _LONGEST or random.random() < _WHOLE_SHARE
+        size = _WHOLE_WORDS if is_whole else random.randint(*sizes)
+        return number, tuple(_piece(text, size, random) for text in texts)
+
+    def draw(self, words: int, random: Random, sizes: tuple[int, int] = (_SHORTEST, _LONGEST)) -> list[Piece]:
+        """Pieces of about this many words in all."""
         drawn = []
         while words > 0:
-            [number] = random.choices(range(len(self.examples)), cum_weights=self._bounds)
-            texts = self.examples[number]
-            is_whole = len(texts) > 1 or len(texts[0]) < 5 * _LONGEST or random.random() < _WHOLE_SHARE
-            size = _WHOLE_WORDS if is_whole else random.randint(_SHORTEST, _LONGEST)
-            drawn.append((number, piece := tuple(_piece(text, size, random) for text in texts)))
-            words -= max(sum(len(text.split()) for text in piece), 1)
+            drawn.append(piece := self._any(random, sizes))
+            words -= max(sum(len(text.split()) for text in piece[1]), 1)
         return drawn

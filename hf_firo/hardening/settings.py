@@ -31,6 +31,7 @@ class Settings:
 
     time_limit: Annotated[float, Meta(gt=0)] = 1800.0
     attacks: tuple[str, ...] = ATTACKS
+    crowded: Annotated[float, Meta(ge=0, le=1)] = 0.0
     mask: bool | Literal["auto"] = "auto"
     alphabet: Annotated[str, Meta(min_length=1)] = ascii_lowercase
     epochs: PositiveAmount = 10.0

@@ -5,7 +5,6 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
-from random import Random
 from time import monotonic
 from typing import Any
 
@@ -18,6 +17,7 @@ from hf_firo._files import read_json, write_json
 from hf_firo.certification.targets import Answer, Target
 from hf_firo.guarding.classifiers import Texts
 from hf_firo.guarding.masking import mask_token_of
+from hf_firo.hardening.alarms import Alarms
 from hf_firo.hardening.encoding import Encoder, fitted_tokenizer
 from hf_firo.hardening.hard_edits import HardEdits
 from hf_firo.hardening.hardware import computing_in, for_device, quickest_precision
@@ -28,8 +28,6 @@ from hf_firo.hardening.pieces import Pieces
 from hf_firo.hardening.settings import Settings
 
 _TRIAL_SHARE_OF_TIME, _TRIAL_BATCHES, _TRIAL_WORDS = 0.1, 10, 100
-# A class is rare below this part of an even share.
-_RARE, _COUNTED_WORDS = 0.5, 4000
 
 
 def _mask_helps(model: Any, lessons: Lessons, multi_label: bool, seconds: float) -> bool:
@@ -44,15 +42,15 @@ def _mask_helps(model: Any, lessons: Lessons, multi_label: bool, seconds: float)
     return gain > 0
 
 
-@torch.no_grad()
-def _alarms(model: Any, lessons: Lessons, multi_label: bool) -> list[int]:
-    """The classes that the model detects: each of several labels, or else those that it seldom answers."""
-    classes = model.config.num_labels
-    if multi_label:
-        return list(range(classes))
-    pieces = [piece for _, piece in lessons.pieces.draw(_COUNTED_WORDS, Random(lessons.seed))]
-    counts = lessons.encoder.logits(model, lessons.encoder(pieces)).argmax(1).bincount(minlength=classes)
-    return [number for number, count in enumerate(counts.tolist()) if count < _RARE * len(pieces) / classes]
+def _prepare(model: Any, lessons: Lessons, multi_label: bool, settings: Settings) -> dict[str, Any]:
+    seconds, alarms = _TRIAL_SHARE_OF_TIME * settings.time_limit, Alarms.of(model, lessons, multi_label)
+    alarming = alarms.pieces(model, lessons, seconds)
+    is_masked = settings.mask is True or (
+        lessons.mask
+        and not alarms.are_hidden_by_mask(model, lessons, alarming)
+        and _mask_helps(model, lessons, multi_label, seconds)
+    )
+    return {"mask": lessons.mask if is_masked else None, "alarms": alarms.classes, "alarming": alarming}
 
 
 def _as_is(batch: Batch) -> Batch:
@@ -82,17 +80,16 @@ def teach(
     mask = mask_token_of(tokenizer) if own.mask is True or (own.mask and has_token) else None
     hard_edits, encoder = HardEdits(denoiser, own.alphabet, work / "edits.sqlite"), Encoder(original, tokenizer)
     lessons = Lessons(
-        Pieces(examples), labels, denoiser, mask, hard_edits, encoder, own.attacks, own.batch_words, own.seed
+        Pieces(examples), labels, denoiser, mask, hard_edits, encoder, own.attacks, own.batch_words, own.seed, own.crowded
     )
     if state.is_main_process and not (work / "prepared.json").exists():
         with computing_in(precision, device):
-            seconds = _TRIAL_SHARE_OF_TIME * own.time_limit
-            is_masked = own.mask is True or (mask and _mask_helps(original, lessons, multi_label, seconds))
-            found = {"mask": mask if is_masked else None, "alarms": _alarms(original, lessons, multi_label)}
+            found = _prepare(original, lessons, multi_label, own)
         write_json(work / "prepared.json", found | {"seconds": monotonic() - began})
     state.wait_for_everyone()
     prepared, processes = read_json(work / "prepared.json"), state.num_processes
-    lessons = replace(lessons, mask=prepared["mask"])
+    alarming = [(number, tuple(texts)) for number, texts in prepared["alarming"]]
+    lessons = replace(lessons, mask=prepared["mask"], pieces=Pieces(examples, alarming))
     steps = math.ceil(own.epochs * lessons.pieces.words / own.batch_words / processes)
 
     def batches_from(step: int) -> Iterable[Batch]:

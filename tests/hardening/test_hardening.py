@@ -111,7 +111,7 @@ def test_an_interrupted_run_goes_on_to_the_same_weights(brittle, reviews, tmp_pa
     with pytest.raises(ValueError, match="unfinished run with another"):
         harden(brittle, reviews[0][1:], tmp_path / "broken", **options)
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(hardening, "compare", lambda *_, **__: 1 / 0)
+        patch.setattr(hardening, "before_and_after", lambda *_, **__: 1 / 0)
         harden(brittle, reviews[0], tmp_path / "broken", **options)
     assert not (tmp_path / "broken").exists()
     harden(brittle, reviews[0], tmp_path / "broken", **options)
