@@ -52,7 +52,8 @@ def _gains(figures: dict[str, Any]) -> list[dict[str, float]]:
 
 def _loses_more_than_it_gains(figures: dict[str, Any]) -> bool:
     clean, gains = figures["measures"]["clean"]["gain"], _gains(figures)
-    return bool(clean and gains and -clean["value"] > max(0, *(gain["value"] for gain in gains)))
+    is_lower = clean and clean["high"] < 0
+    return bool(is_lower and gains and -clean["value"] > max(gain["value"] for gain in gains))
 
 
 def _misses_more(alarms: dict[str, Any]) -> bool:

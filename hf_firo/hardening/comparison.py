@@ -29,7 +29,11 @@ def _detector(guarded: Any, alarms: Alarms) -> Target:
 
 def _alarming(detector: Target, examples: list[Texts]) -> list[Texts]:
     examples = [texts for texts in examples if all(map(is_within_limits, texts))][:_MOST_TEXTS_TO_SIFT]
-    return [texts for texts, [score] in zip(examples, detector.scores(detector.reaching(examples)), strict=True) if score > 0]
+    return [
+        texts
+        for texts, [score] in zip(examples, detector.scores(detector.reaching(examples)), strict=True)
+        if score > 0
+    ]
 
 
 def before_and_after(

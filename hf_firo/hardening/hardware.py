@@ -9,8 +9,8 @@ import torch
 
 from hf_firo.hardening.settings import Settings
 
-_CPU = {"learning_rate": 3e-5, "batch_words": 300, "tries": 16}
-_ACCELERATOR = {"learning_rate": 6e-5, "batch_words": 1200}
+_CPU = {"learning_rate": 3e-5, "batch_words": 300, "tries": 16, "crowded": 0.0, "repeats": 1}
+_ACCELERATOR = {"learning_rate": 6e-5, "batch_words": 1920, "crowded": 0.375, "repeats": 3}
 _MOST_WORKERS = 16
 
 

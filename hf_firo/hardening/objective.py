@@ -16,8 +16,6 @@ from hf_firo.noise.edited_texts import Edit, edited
 # Soft targets keep the original's doubts, so no effort goes into answers that it was unsure of.
 _TEMPERATURE = 4.0
 _WORST_SHARE = 0.7
-_MISS_WEIGHT = 0.0
-_CLAMP = 0.5
 # At that temperature, about what a fine-tuned classifier gives an answer that it is sure of.
 _LABEL_CHANCE = 0.8
 
@@ -79,7 +77,7 @@ class Objective:
         rows = range(len(targets), 2 * len(targets))
         own = self._log_chances(self._logits(self._original, reads, rows)).exp()
         if self._multi_label:
-            is_raised = own[:, :, 1:] > targets[:, :, 1:].clamp(min=_CLAMP)
+            is_raised = own[:, :, 1:] > targets[:, :, 1:].clamp(min=0.5)
         else:
             is_alarm = torch.isin(own.argmax(2, keepdim=True), torch.tensor(self._alarms, device=own.device))
             is_raised = is_alarm & (own.argmax(2) != targets.argmax(2))[:, None]
@@ -115,9 +113,7 @@ class Objective:
         worst = [edited(one.texts, _worst_edits(one, own)) for one, own in zip(batch.lessons, found, strict=True)]
         reads = self._lessons.encoder([lesson.reads[0] for lesson in batch.lessons] + self._lessons.read(worst))
         both = torch.cat([targets, self._edited_targets(reads, targets)])
-        logits = self._logits(self._model, reads)
-        misses = (1 - (self._log_chances(logits * _TEMPERATURE).exp() * both).sum(2)).sum(1)
-        clean, attacked = (_TEMPERATURE**2 * self._losses(logits, both) + _MISS_WEIGHT * misses).view(2, -1).mean(1)
+        clean, attacked = _TEMPERATURE**2 * self._losses(self._logits(self._model, reads), both).view(2, -1).mean(1)
         return (1 - _WORST_SHARE) * clean + _WORST_SHARE * attacked
 
 

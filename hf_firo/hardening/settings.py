@@ -31,13 +31,14 @@ class Settings:
 
     time_limit: Annotated[float, Meta(gt=0)] = 1800.0
     attacks: tuple[str, ...] = ATTACKS
-    crowded: Annotated[float, Meta(ge=0, le=1)] = 0.0
     mask: bool | Literal["auto"] = "auto"
     alphabet: Annotated[str, Meta(min_length=1)] = ascii_lowercase
     epochs: PositiveAmount = 10.0
     learning_rate: PositiveAmount | None = None
     batch_words: PositiveCount | None = None
     tries: PositiveCount | None = None
+    crowded: Annotated[float, Meta(ge=0, le=1)] | None = None
+    repeats: PositiveCount | None = None
     mixed_precision: bool = True
     workers: Count | None = None
     seed: Count = 0

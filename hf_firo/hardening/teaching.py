@@ -11,7 +11,6 @@ from typing import Any
 import torch
 from accelerate import PartialState
 from torch.nn.attention import SDPBackend, sdpa_kernel
-from torch.utils.data import DataLoader
 
 from hf_firo._files import read_json, write_json
 from hf_firo.certification.targets import Answer, Target
@@ -19,6 +18,7 @@ from hf_firo.guarding.classifiers import Texts
 from hf_firo.guarding.masking import mask_token_of
 from hf_firo.hardening.alarms import Alarms
 from hf_firo.hardening.encoding import Encoder, fitted_tokenizer
+from hf_firo.hardening.feeding import feed
 from hf_firo.hardening.hard_edits import HardEdits
 from hf_firo.hardening.hardware import computing_in, for_device, quickest_precision
 from hf_firo.hardening.lessons import Batch, Lessons
@@ -53,10 +53,6 @@ def _prepare(model: Any, lessons: Lessons, multi_label: bool, settings: Settings
     return {"mask": lessons.mask if is_masked else None, "alarms": alarms.classes, "alarming": alarming}
 
 
-def _as_is(batch: Batch) -> Batch:
-    return batch
-
-
 # Not cuDNN's attention, which makes a plan for each shape, and few batches share one.
 @sdpa_kernel([SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH])
 def teach(
@@ -80,7 +76,16 @@ def teach(
     mask = mask_token_of(tokenizer) if own.mask is True or (own.mask and has_token) else None
     hard_edits, encoder = HardEdits(denoiser, own.alphabet, work / "edits.sqlite"), Encoder(original, tokenizer)
     lessons = Lessons(
-        Pieces(examples), labels, denoiser, mask, hard_edits, encoder, own.attacks, own.batch_words, own.seed, own.crowded
+        Pieces(examples),
+        labels,
+        denoiser,
+        mask,
+        hard_edits,
+        encoder,
+        own.attacks,
+        own.batch_words,
+        own.seed,
+        own.crowded,
     )
     if state.is_main_process and not (work / "prepared.json").exists():
         with computing_in(precision, device):
@@ -93,8 +98,8 @@ def teach(
     steps = math.ceil(own.epochs * lessons.pieces.words / own.batch_words / processes)
 
     def batches_from(step: int) -> Iterable[Batch]:
-        numbers = range(step * processes + state.process_index, steps * processes, processes)
-        return DataLoader(lessons, None, sampler=numbers, num_workers=own.workers, collate_fn=_as_is)  # type: ignore[arg-type]
+        numbers = range(step // own.repeats * processes + state.process_index, steps * processes, processes)
+        return feed(lessons, numbers, own.repeats, own.workers)
 
     hardened = copy.copy(classifier)
     hardened.tokenizer = fitted_tokenizer(tokenizer, original)

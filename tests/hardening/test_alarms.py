@@ -4,11 +4,11 @@ import pytest
 import torch
 from transformers import pipeline
 
+from hf_firo.hardening.alarms import Alarms
 from hf_firo.hardening.encoding import Encoder
 from hf_firo.hardening.lessons import Batch, Lesson, Lessons
 from hf_firo.hardening.objective import Objective
 from hf_firo.hardening.pieces import Pieces
-from hf_firo.hardening.teaching import _alarms
 from hf_firo.noise.edited_texts import Edit, find_words
 
 NEGATIVE, POSITIVE = 0, 1
@@ -26,9 +26,9 @@ def test_rare_classes_and_each_of_several_labels_are_alarms(model_and_lessons, r
     mostly_kind = [
         (text,) for number, (text, label) in enumerate(zip(*reviews, strict=True)) if label == POSITIVE or number < 20
     ]
-    assert _alarms(model, lessons, False) == []
-    assert _alarms(model, replace(lessons, pieces=Pieces(mostly_kind)), False) == [NEGATIVE]
-    assert _alarms(model, lessons, True) == [NEGATIVE, POSITIVE]
+    assert Alarms.of(model, lessons, False).classes == []
+    assert Alarms.of(model, replace(lessons, pieces=Pieces(mostly_kind)), False).classes == [NEGATIVE]
+    assert Alarms.of(model, lessons, True).classes == [NEGATIVE, POSITIVE]
 
 
 def loss_of_edit(model_and_lessons, before, after, alarms, multi_label=False):
