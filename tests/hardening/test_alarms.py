@@ -1,11 +1,15 @@
+import json
 from dataclasses import replace
+from random import Random
 
 import pytest
 import torch
 from transformers import pipeline
 
+import hf_firo
 from hf_firo.hardening.alarms import Alarms
 from hf_firo.hardening.encoding import Encoder
+from hf_firo.hardening.hardening import harden
 from hf_firo.hardening.lessons import Batch, Lesson, Lessons
 from hf_firo.hardening.objective import Objective
 from hf_firo.hardening.pieces import Pieces
@@ -21,11 +25,14 @@ def model_and_lessons(brittle, reviews):
     return own.model, Lessons(pieces, None, None, None, None, Encoder(own.model, own.tokenizer), (), 40, 0)
 
 
-def test_rare_classes_and_each_of_several_labels_are_alarms(model_and_lessons, reviews):
+@pytest.fixture(scope="module")
+def mostly_kind(reviews):
+    rows = enumerate(zip(*reviews, strict=True))
+    return [(text,) for number, (text, label) in rows if label == POSITIVE or number < 20]
+
+
+def test_rare_classes_and_each_of_several_labels_are_alarms(model_and_lessons, mostly_kind):
     model, lessons = model_and_lessons
-    mostly_kind = [
-        (text,) for number, (text, label) in enumerate(zip(*reviews, strict=True)) if label == POSITIVE or number < 20
-    ]
     assert Alarms.of(model, lessons, False).classes == []
     assert Alarms.of(model, replace(lessons, pieces=Pieces(mostly_kind)), False).classes == [NEGATIVE]
     assert Alarms.of(model, lessons, True).classes == [NEGATIVE, POSITIVE]
@@ -57,3 +64,34 @@ def test_of_several_labels_only_the_lost_one_counts(model_and_lessons):
         for alarms in ([], [NEGATIVE, POSITIVE])
     )
     assert 0.2 * both < lost < 0.8 * both
+
+
+def test_the_few_alarming_pieces_are_found_and_drawn_often(model_and_lessons, mostly_kind, reviews):
+    model, lessons = model_and_lessons
+    harsh = {(text,) for text, label in zip(*reviews, strict=True) if label == NEGATIVE} & set(mostly_kind)
+    found = Alarms([NEGATIVE], False).pieces(model, replace(lessons, pieces=Pieces(mostly_kind)), 60)
+    assert {texts for _, texts in found} == harsh
+    drawn = [texts in harsh for _, texts in Pieces(mostly_kind, found).draw(3000, Random(0))]
+    assert len(harsh) / len(mostly_kind) < 0.1 < 0.35 < sum(drawn) / len(drawn)
+
+
+def test_a_detector_gets_no_mask_that_hides_its_alarms(model_and_lessons):
+    model, lessons = model_and_lessons
+    denoiser, alarms = hf_firo.Denoiser(noise="attack"), Alarms([NEGATIVE], False)
+    pieces = [(0, (f"the film was {word}" + " ." * count,)) for word in ("bad", "dull", "awful") for count in range(30)]
+    # Words stand in for the mask, so that it is known what the model makes of it.
+    kind, harsh = (replace(lessons, denoiser=denoiser, mask=mask) for mask in ("good and fine", "bad and dull"))
+    assert alarms.are_hidden_by_mask(model, kind, pieces)
+    assert not alarms.are_hidden_by_mask(model, harsh, pieces)
+    assert alarms.are_hidden_by_mask(model, harsh, [])
+    assert not Alarms([], False).are_hidden_by_mask(model, kind, [])
+
+
+def test_the_card_says_when_a_detector_has_lost_its_alarms(brittle, reviews, mostly_kind, tmp_path):
+    texts = [text for (text,) in mostly_kind]
+    harsh = [text for text, label in zip(*reviews, strict=True) if label == NEGATIVE and text not in texts][:8]
+    options = {"epochs": 5, "learning_rate": 0.01, "batch_words": 40, "attacks": "invisible", "mask": False}
+    harden(brittle, texts, tmp_path, labels=[POSITIVE] * len(texts), held_out=[*harsh, *texts[:2]], **options)
+    clean = json.loads((tmp_path / "hardening.json").read_text())["alarms"]["measures"]["clean"]
+    assert (clean["scores"]["Before"]["value"], clean["scores"]["After"]["value"]) == (100, 0)
+    assert "misses more of what the original detects" in (tmp_path / "README.md").read_text(encoding="utf-8")

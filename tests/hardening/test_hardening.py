@@ -171,3 +171,10 @@ def test_two_processes_share_the_steps(command, tmp_path):
     subprocess.run(arguments, check=True, env=os.environ | {"OMP_NUM_THREADS": "1"})
     facts = saved(tmp_path / "safe")["training"]
     assert (facts["processes"], facts["steps"]) == (2, 2)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+def test_a_gpu_trains_with_its_own_defaults(brittle, reviews, tmp_path):
+    guarded = harden(brittle, reviews[0], tmp_path, device="cuda", epochs=6, workers=2, report_limit=1)
+    facts = saved(tmp_path)["training"]
+    assert (facts["device"], facts["repeats"], guarded.unguarded.device.type) == ("cuda", 3, "cuda")

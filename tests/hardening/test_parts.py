@@ -7,8 +7,11 @@ from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTok
 import hf_firo
 from hf_firo.hardening import loop
 from hf_firo.hardening.encoding import Encoder, fitted_tokenizer
+from hf_firo.hardening.feeding import feed
 from hf_firo.hardening.hard_edits import HardEdits
+from hf_firo.hardening.lessons import Lessons
 from hf_firo.hardening.pieces import Pieces
+from hf_firo.hardening.settings import chosen_attacks
 from hf_firo.hardening.sway import Sway, keys_of
 
 TEXTS = [
@@ -51,6 +54,23 @@ def test_long_texts_are_cut_into_pieces_that_cover_them_and_pairs_stay_whole():
     assert {word for piece in pieces if len(piece) < 100 for word in piece.split()} == set(words)
     pair = " ".join(words), "and a second text"
     assert set(Pieces([pair]).draw(300, Random(0))) == {(0, pair)}
+
+
+@pytest.mark.parametrize(("attacks", "most_words"), [(["disguises", "several"], 8), (["disguises"], 1)])
+def test_crowded_lessons_disguise_many_words_only_where_several_may_change(tiny_backbone, attacks, most_words):
+    pieces, tokenizer = Pieces([("the whole story is told well " * 9,)]), AutoTokenizer.from_pretrained(tiny_backbone)
+    encoder = Encoder(AutoModelForSequenceClassification.from_pretrained(tiny_backbone), tokenizer)
+    batch = Lessons(pieces, None, None, None, None, encoder, chosen_attacks(attacks), 200, 0, crowded=1.0)[0]
+    assert {lesson.edited_words for lesson in batch.lessons} == {most_words}
+    assert max(len({edit.word for edit in lesson.edits}) for lesson in batch.lessons) >= 8
+
+
+def test_a_new_batch_is_followed_by_repeats_of_earlier_ones():
+    assert list(feed(range(100), range(1, 9, 2), 1, 0)) == [1, 3, 5, 7]
+    fed = list(feed(range(100), range(20), 3, 0))
+    assert fed[::3] == list(range(20))
+    assert len(fed) == 60 and all(batch <= step // 3 for step, batch in enumerate(fed))
+    assert fed != sorted(fed)
 
 
 def test_tries_go_to_the_words_that_have_hurt():
