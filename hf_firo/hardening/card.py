@@ -69,8 +69,10 @@ def _judgement(figures: dict[str, Any], alarms: dict[str, Any] | None) -> str:
         return "Whether hardening helped is not known: no attack was finished in time. Try `firo audit` with more time."
     if not alarms and _loses_more_than_it_gains(figures):
         return "Hardening did more harm than good. Keep the original, or try a lower learning_rate and more texts."
-    if all(gain["low"] <= 0 for gain in gains):
+    if all(gain["value"] <= 0 for gain in gains):
         return "Hardening did not help measurably. Try more time and more texts, or measure on more texts."
+    if all(gain["low"] <= 0 for gain in gains):
+        return "Hardening may have helped, but the gain could be chance. Try `firo audit` with more time and texts."
     return "Hardening helped."
 
 

@@ -11,8 +11,10 @@ from safetensors.torch import load_file
 from transformers import AutoModelForSequenceClassification, pipeline
 
 import hf_firo
+from hf_firo.auditing.intervals import paired_gain
 from hf_firo.cli import main
 from hf_firo.hardening import hardening, loop
+from hf_firo.hardening.card import _judgement
 from hf_firo.hardening.hardening import harden
 from hf_firo.hardening.objective import Objective
 from hf_firo.hardening.workspace import weights_digest
@@ -72,6 +74,24 @@ def test_a_run_that_changes_nothing_says_that_it_did_not_help(brittle, reviews, 
     harden(AutoModelForSequenceClassification.from_pretrained(brittle).train(), reviews[0], tmp_path, **options)
     assert "did not help" in capsys.readouterr().out
     assert saved(tmp_path)["training"]["texts"] == len(reviews[0]) - 3
+
+
+@pytest.mark.parametrize(
+    ("clean", "attacked", "judgement"),
+    [
+        ((0, 0), (9, 1), "Hardening helped"),
+        ((0, 0), (2, 1), "could be chance"),
+        ((0, 1), (0, 0), "did not help"),
+        ((0, 12), (2, 0), "more harm than good"),
+    ],
+)
+def test_the_judgement_claims_no_more_than_the_intervals_show(clean, attacked, judgement):
+    def measure(won, lost):
+        same = [True] * (30 - won - lost)
+        return {"gain": paired_gain([False] * won + [True] * lost + same, [True] * won + [False] * lost + same)}
+
+    measures = {"clean": measure(*clean), "certified": measure(*attacked), "exhaustive": measure(*attacked)}
+    assert judgement in _judgement({"measures": measures}, None)
 
 
 def test_labels_win_over_the_classifiers_own_answers(brittle, reviews, tmp_path):
