@@ -27,7 +27,7 @@ def chosen_attacks(names: str | Iterable[str], known: Iterable[str] = ATTACKS) -
 
 @dataclass(frozen=True)
 class Settings:
-    """Those that are None depend on the device."""
+    """Those that are None depend on the device, or for `blend` on the number of steps."""
 
     time_limit: Annotated[float, Meta(gt=0)] = 1800.0
     attacks: tuple[str, ...] = ATTACKS
@@ -39,6 +39,7 @@ class Settings:
     tries: PositiveCount | None = None
     crowded: Annotated[float, Meta(ge=0, le=1)] | None = None
     repeats: PositiveCount | None = None
+    blend: Annotated[float, Meta(gt=0, le=1)] | None = None
     mixed_precision: bool = True
     workers: Count | None = None
     seed: Count = 0

@@ -17,6 +17,7 @@ from hf_firo.certification.targets import Answer, Target
 from hf_firo.guarding.classifiers import Texts
 from hf_firo.guarding.masking import mask_token_of
 from hf_firo.hardening.alarms import Alarms
+from hf_firo.hardening.blending import blend, usual_blend
 from hf_firo.hardening.encoding import Encoder, fitted_tokenizer
 from hf_firo.hardening.feeding import feed
 from hf_firo.hardening.hard_edits import HardEdits
@@ -109,6 +110,8 @@ def teach(
     )
     objective = Objective(model, original, lessons, multi_label, own.tries, prepared["alarms"])
     spent = fine_tune(model, objective, batches_from, plan, work / "checkpoint.safetensors", progress)
+    own = replace(own, blend=own.blend or usual_blend(spent.steps))
+    blend(model, original, own.blend)
     return hardened, asdict(own) | {
         "time_limit": own.time_limit if math.isfinite(own.time_limit) else None,
         "mask": lessons.mask,

@@ -91,6 +91,7 @@ def test_the_card_says_when_a_detector_has_lost_its_alarms(brittle, reviews, mos
     texts = [text for (text,) in mostly_kind]
     harsh = [text for text, label in zip(*reviews, strict=True) if label == NEGATIVE and text not in texts][:8]
     options = {"epochs": 5, "learning_rate": 0.01, "batch_words": 40, "attacks": "invisible", "mask": False}
+    options |= {"blend": 1}
     harden(brittle, texts, tmp_path, labels=[POSITIVE] * len(texts), held_out=[*harsh, *texts[:2]], **options)
     clean = json.loads((tmp_path / "hardening.json").read_text())["alarms"]["measures"]["clean"]
     assert (clean["scores"]["Before"]["value"], clean["scores"]["After"]["value"]) == (100, 0)

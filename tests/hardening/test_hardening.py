@@ -19,7 +19,7 @@ from hf_firo.hardening.hardening import harden
 from hf_firo.hardening.objective import Objective
 from hf_firo.hardening.workspace import weights_digest
 
-QUICK = {"epochs": 0.1, "batch_words": 40, "mixed_precision": False, "mask": False, "report_limit": 0.01}
+QUICK = {"epochs": 0.1, "batch_words": 40, "mixed_precision": False, "mask": False, "blend": 1, "report_limit": 0.01}
 
 
 def saved(folder):
@@ -112,6 +112,16 @@ def test_pairs_with_several_classes_or_labels_are_learned(untrained, reviews, tm
     scores = guarded({"text": pairs[0][0], "text_pair": pairs[0][1]}, top_k=None)
     assert {one["label"] for one in scores if one["score"] > 0.5} == ({"LABEL_0"} if is_multi else set()) | {"LABEL_2"}
     assert guarded.mask == "[MASK]"
+
+
+def test_a_run_of_few_steps_keeps_half_of_its_change(brittle, reviews, tmp_path):
+    for name, blend in (("whole", 1), ("usual", None)):
+        harden(brittle, reviews[0], tmp_path / name, **QUICK | {"learning_rate": 0.01, "blend": blend})
+    folders = brittle, tmp_path / "whole", tmp_path / "usual"
+    first, whole, usual = (load_file(folder / "model.safetensors")["classifier.weight"] for folder in folders)
+    share = saved(tmp_path / "usual")["training"]["blend"]
+    assert 0.5 <= share < 0.55 and not torch.allclose(whole, first, atol=1e-3)
+    torch.testing.assert_close(usual - first, share * (whole - first))
 
 
 def test_an_interrupted_run_goes_on_to_the_same_weights(brittle, reviews, tmp_path, monkeypatch):

@@ -6,6 +6,7 @@ from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTok
 
 import hf_firo
 from hf_firo.hardening import loop
+from hf_firo.hardening.blending import usual_blend
 from hf_firo.hardening.encoding import Encoder, fitted_tokenizer
 from hf_firo.hardening.feeding import feed
 from hf_firo.hardening.hard_edits import HardEdits
@@ -95,6 +96,10 @@ def test_the_schedule_and_the_end_follow_the_clock_across_an_interruption(tmp_pa
         loop.fine_tune(model, loss, lambda _: range(10), plan, tmp_path / "checkpoint")
     assert loop.fine_tune(model, loss, lambda step: range(step, 10**6), plan, tmp_path / "checkpoint") == (20, 1000)
     assert weights[-2] - weights[-1] < 0.2 * (weights[2] - weights[3])
+
+
+def test_only_a_short_run_is_blended_with_the_original():
+    assert [usual_blend(steps) for steps in (1, 250, 500, 9000)] == [0.5, 0.75, 1, 1]
 
 
 @pytest.mark.parametrize(("kind", "has_types"), [("distilbert", False), ("bert", True)])
