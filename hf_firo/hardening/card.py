@@ -67,7 +67,7 @@ def _judgement(figures: dict[str, Any], alarms: dict[str, Any] | None) -> str:
         return "The hardened model misses more of what the original detects. Keep the original, or try more time."
     if not (gains := _gains(figures) + (_gains(alarms) if alarms else [])):
         return "Whether hardening helped is not known: no attack was finished in time. Try `firo audit` with more time."
-    if not alarms and _loses_more_than_it_gains(figures):
+    if not alarms and (_loses_more_than_it_gains(figures) or all(gain["high"] < 0 for gain in gains)):
         return "Hardening did more harm than good. Keep the original, or try a lower learning_rate and more texts."
     if all(gain["value"] <= 0 for gain in gains):
         return "Hardening did not help measurably. Try more time and more texts, or measure on more texts."

@@ -58,9 +58,12 @@ class Objective:
         lost = losses * (is_given & (chances[:, :, 1].exp() < targets[:, :, 1]))
         return torch.where(is_given.any(1), lost.sum(1), losses.sum(1))
 
-    def _targets(self, batch: Batch) -> Tensor:
-        """The original's chances, moved towards the label where it is wrong or unsure."""
-        targets = self._log_chances(self._logits(self._original, batch.originals)).exp().cpu()
+    def _original_chances(self, texts: Encoded, rows: Sequence[int] | None = None) -> Tensor:
+        return self._log_chances(self._logits(self._original, texts, rows)).exp()
+
+    def _targets(self, batch: Batch, given: Tensor) -> Tensor:
+        """The chances `given` by the original, moved towards the label where it is wrong or unsure."""
+        targets = given.to("cpu", copy=True)
         for target, lesson in zip(targets, batch.lessons, strict=True):
             if lesson.label is not None:
                 labels = [int(one in lesson.label) for one in range(len(target))] if self._multi_label else lesson.label
@@ -70,17 +73,18 @@ class Objective:
         return targets.to(self._model.device)
 
     @torch.no_grad()
-    def _edited_targets(self, reads: Encoded, targets: Tensor) -> Tensor:
-        """An edit can make an insult of a harmless word. The original's alarm at that is right, and stays."""
+    def _edited_targets(self, reads: Encoded, given: Tensor, targets: Tensor) -> Tensor:
+        """An edit can make an insult of a harmless word. The original's alarm at that stays, if no label denies it."""
         if not self._alarms:
             return targets
-        rows = range(len(targets), 2 * len(targets))
-        own = self._log_chances(self._logits(self._original, reads, rows)).exp()
+        own = self._original_chances(reads, range(len(targets), 2 * len(targets)))
         if self._multi_label:
-            is_raised = own[:, :, 1:] > targets[:, :, 1:].clamp(min=0.5)
+            is_denied = (given[:, :, 1:] > 0.5) & (targets[:, :, 1:] < 0.5)
+            is_raised = (own[:, :, 1:] > targets[:, :, 1:].clamp(min=0.5)) & ~is_denied
         else:
-            is_alarm = torch.isin(own.argmax(2, keepdim=True), torch.tensor(self._alarms, device=own.device))
-            is_raised = is_alarm & (own.argmax(2) != targets.argmax(2))[:, None]
+            edited_class, clean_class, right_class = (one.argmax(2, keepdim=True) for one in (own, given, targets))
+            is_alarm = torch.isin(edited_class, torch.tensor(self._alarms, device=own.device))
+            is_raised = is_alarm & (edited_class != clean_class) & (edited_class != right_class)
         return torch.where(is_raised, own, targets)
 
     def _search(self, batch: Batch, targets: Tensor) -> list[dict[int, float]]:
@@ -102,17 +106,19 @@ class Objective:
 
     @torch.no_grad()
     def worst_losses(self, batch: Batch) -> list[float]:
-        return [max(own.values()) for own in self._search(batch, self._targets(batch))]
+        targets = self._targets(batch, self._original_chances(batch.originals))
+        return [max(own.values()) for own in self._search(batch, targets)]
 
     def __call__(self, batch: Batch) -> Tensor:
         with torch.no_grad():
-            targets = self._targets(batch)
+            given = self._original_chances(batch.originals)
+            targets = self._targets(batch, given)
             found = self._search(batch, targets)
         # Or the weights that were cast just now, without gradients, would be used again.
         torch.clear_autocast_cache()
         worst = [edited(one.texts, _worst_edits(one, own)) for one, own in zip(batch.lessons, found, strict=True)]
         reads = self._lessons.encoder([lesson.reads[0] for lesson in batch.lessons] + self._lessons.read(worst))
-        both = torch.cat([targets, self._edited_targets(reads, targets)])
+        both = torch.cat([targets, self._edited_targets(reads, given, targets)])
         clean, attacked = _TEMPERATURE**2 * self._losses(self._logits(self._model, reads), both).view(2, -1).mean(1)
         return (1 - _WORST_SHARE) * clean + _WORST_SHARE * attacked
 

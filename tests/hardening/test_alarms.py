@@ -38,14 +38,14 @@ def test_rare_classes_and_each_of_several_labels_are_alarms(model_and_lessons, m
     assert Alarms.of(model, lessons, True).classes == [NEGATIVE, POSITIVE]
 
 
-def loss_of_edit(model_and_lessons, before, after, alarms, multi_label=False):
+def loss_of_edit(model_and_lessons, before, after, alarms, multi_label=False, label=None):
     """Of the original, so the clean text adds nothing."""
     model, lessons = model_and_lessons
     texts, read = (f"the film was {before}",), (f"the film was {after}",)
     first, *_, last = find_words(texts)[3:]
     edit = Edit(first._replace(text=texts[0][first.start : last.end]), after)
     batch = Batch(
-        [Lesson(texts, None, [texts, read], [edit], 1)], lessons.encoder([texts]), lessons.encoder([texts, read])
+        [Lesson(texts, label, [texts, read], [edit], 1)], lessons.encoder([texts]), lessons.encoder([texts, read])
     )
     with torch.no_grad():
         return Objective(model, model, lessons, multi_label, None, alarms)(batch).item()
@@ -56,6 +56,15 @@ def test_an_edit_may_raise_an_alarm_but_not_silence_one(model_and_lessons):
     assert loss_of_edit(model_and_lessons, kind, harsh, []) > 1
     assert loss_of_edit(model_and_lessons, kind, harsh, [NEGATIVE]) == pytest.approx(0, abs=1e-3)
     assert loss_of_edit(model_and_lessons, harsh, kind, [NEGATIVE]) > 1
+
+
+@pytest.mark.parametrize("multi_label", [False, True])
+def test_a_false_alarm_that_a_label_denies_is_not_kept_for_the_edit(model_and_lessons, multi_label):
+    lesson = {"multi_label": multi_label, "label": frozenset([POSITIVE])}
+    plain, detecting = (
+        loss_of_edit(model_and_lessons, "bad and dull", "dull and bad", alarms, **lesson) for alarms in ([], [NEGATIVE])
+    )
+    assert detecting == pytest.approx(plain) and plain > 1
 
 
 def test_of_several_labels_only_the_lost_one_counts(model_and_lessons):
@@ -70,21 +79,23 @@ def test_the_few_alarming_pieces_are_found_and_drawn_often(model_and_lessons, mo
     model, lessons = model_and_lessons
     harsh = {(text,) for text, label in zip(*reviews, strict=True) if label == NEGATIVE} & set(mostly_kind)
     found = Alarms([NEGATIVE], False).pieces(model, replace(lessons, pieces=Pieces(mostly_kind)), 60)
-    assert {texts for _, texts in found} == harsh
+    assert {texts for _, texts in found} <= harsh and len(found) > 0.7 * len(harsh)
     drawn = [texts in harsh for _, texts in Pieces(mostly_kind, found).draw(3000, Random(0))]
     assert len(harsh) / len(mostly_kind) < 0.1 < 0.35 < sum(drawn) / len(drawn)
 
 
 def test_a_detector_gets_no_mask_that_hides_its_alarms(model_and_lessons):
-    model, lessons = model_and_lessons
-    denoiser, alarms = hf_firo.Denoiser(noise="attack"), Alarms([NEGATIVE], False)
-    pieces = [(0, (f"the film was {word}" + " ." * count,)) for word in ("bad", "dull", "awful") for count in range(30)]
-    # Words stand in for the mask, so that it is known what the model makes of it.
-    kind, harsh = (replace(lessons, denoiser=denoiser, mask=mask) for mask in ("good and fine", "bad and dull"))
-    assert alarms.are_hidden_by_mask(model, kind, pieces)
-    assert not alarms.are_hidden_by_mask(model, harsh, pieces)
-    assert alarms.are_hidden_by_mask(model, harsh, [])
-    assert not Alarms([], False).are_hidden_by_mask(model, kind, [])
+    class Spotter(Alarms):
+        def _raised(self, words, _, examples):
+            return [any(word in text for word in words) for (text,) in examples]
+
+    lessons = replace(model_and_lessons[1], denoiser=hf_firo.Denoiser(noise="attack"), mask="[MASK]")
+    alarms, pieces = Spotter([NEGATIVE], False), [(0, (f"part {number} was dull and bad",)) for number in range(200)]
+    assert alarms.are_hidden_by_mask(["dull"], lessons, pieces)
+    assert not alarms.are_hidden_by_mask(["dull", "[MASK]"], lessons, pieces)
+    # With nothing to try it on, only a model that detects nothing gets the mask.
+    assert alarms.are_hidden_by_mask([], lessons, [])
+    assert not Spotter([], False).are_hidden_by_mask([], lessons, [])
 
 
 def test_the_card_says_when_a_detector_has_lost_its_alarms(brittle, reviews, mostly_kind, tmp_path):

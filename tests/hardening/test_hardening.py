@@ -82,6 +82,7 @@ def test_a_run_that_changes_nothing_says_that_it_did_not_help(brittle, reviews, 
         ((0, 0), (9, 1), "Hardening helped"),
         ((0, 0), (2, 1), "could be chance"),
         ((0, 1), (0, 0), "did not help"),
+        ((0, 0), (0, 9), "more harm than good"),
         ((0, 12), (2, 0), "more harm than good"),
     ],
 )
@@ -96,11 +97,12 @@ def test_the_judgement_claims_no_more_than_the_intervals_show(clean, attacked, j
 
 def test_labels_win_over_the_classifiers_own_answers(brittle, reviews, tmp_path):
     texts, labels = reviews
-    options = QUICK | {"epochs": 5, "learning_rate": 0.01, "attacks": "invisible"}
-    options |= {"held_out": texts[:4], "held_out_labels": labels[:4], "report_limit": 100}
+    options = QUICK | {"epochs": 6, "learning_rate": 0.02, "batch_words": 100, "attacks": "invisible"}
+    options |= {"held_out": texts[:16], "held_out_labels": labels[:16], "report_limit": 100}
     guarded = harden(brittle, texts, tmp_path, labels=[1 - label for label in labels], **options)
     assert "more harm than good" in (tmp_path / "README.md").read_text(encoding="utf-8")
-    assert guarded("the film was superb and fine")[0]["label"] == "negative"
+    answers = guarded(["the film was superb and fine", "the film was awful and dull"])
+    assert [answer["label"] for answer in answers] == ["negative", "positive"]
 
 
 @pytest.mark.parametrize("problem", ["single_label_classification", "multi_label_classification"])
