@@ -1,7 +1,6 @@
 """The original and the hardened model, on texts that neither was trained on here."""
 
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -41,10 +40,10 @@ def before_and_after(
 ) -> tuple[Audit, Audit | None]:
     """The audit of all texts, and that of the alarms, whose loss the many harmless texts would hide."""
     models = {"Before": before, "After": after}
-    measure = partial(compare, name=name, subjects=("the original behind the guard", "the hardened model"), **options)
+    options |= {"name": name, "subjects": ("the original behind the guard", "the hardened model")}
     detectors = {title: _detector(model, alarms) for title, model in models.items()}
     alarming = _alarming(detectors["Before"], testing.examples) if alarms.classes else []
     seconds /= 2 if alarming else 1
     labels = testing.labels(Target.of(before))
-    of_all = measure(models, testing.examples, labels, reference=before.unguarded, time_limit=seconds)
-    return of_all, measure(detectors, alarming, time_limit=seconds) if alarming else None
+    of_all = compare(models, testing.examples, labels, reference=before.unguarded, time_limit=seconds, **options)
+    return of_all, compare(detectors, alarming, time_limit=seconds, **options) if alarming else None

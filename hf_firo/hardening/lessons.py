@@ -82,7 +82,7 @@ class Lessons:
         return [disguised(texts, word, kind, random) for word in random.sample(words, count) for kind in self._kinds]
 
     def __getitem__(self, number: int) -> Batch:
-        random, lessons = Random(f"{self.seed} {number}"), []
+        random = Random(f"{self.seed} {number}")
         crowded_words = round(self.crowded * self.batch_words) if self._kinds and SEVERAL in self.attacks else 0
         plain = self.pieces.draw(self.batch_words - crowded_words, random)
         offers = self._offers([texts for _, texts in plain], random)
@@ -91,6 +91,7 @@ class Lessons:
         sources, pieces = zip(*plain, *crowded, strict=True)
         written = [[texts, *(edited(texts, [edit]) for edit in own)] for texts, own in zip(pieces, offers, strict=True)]
         reads = iter(self.read([texts for own in written for texts in own]))
+        lessons: list[Lesson] = []
         for source, texts, edits in zip(sources, pieces, offers, strict=True):
             clean, distinct = next(reads), dict(zip(islice(reads, len(edits)), edits, strict=True))
             distinct.pop(clean, None)
